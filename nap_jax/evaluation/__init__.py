@@ -1,0 +1,1 @@
+"""How well two scorings agree, and whether a difference is real."""

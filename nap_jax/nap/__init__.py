@@ -1,0 +1,1 @@
+"""NAP: attention-based late fusion of stage probabilities. It sees only `Streams`."""

@@ -1,0 +1,1 @@
+"""Frozen single-channel stagers, whose outputs NAP fuses."""

@@ -1,0 +1,1 @@
+"""Signal processing: filters, features, quality checks and the night simulator."""

@@ -1,0 +1,1 @@
+"""The one training loop, for NAP and for the predictors."""
