@@ -1,1 +1,47 @@
-"""The `nap` command."""
+"""The `nap` command: one thin module a command.
+
+A command is a function whose docstring is its help and ends in an example. It names its `--json`
+flag `as_json`, raises `InputError` to refuse, and imports the work that it does inside its body,
+so that `nap --help` is instant.
+"""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+import nap_jax
+from nap_jax.cli.console import refusing
+
+COMMANDS: list[Callable[..., None]] = [
+    # In the order of `nap --help`.
+]
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in COMMANDS:
+    app.command()(refusing(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"nap-jax {nap_jax.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Automatic sleep staging. Research software, not a medical device.
+
+    Example: nap stage night.edf -o out
+    """
