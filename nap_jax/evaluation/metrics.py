@@ -1,0 +1,118 @@
+"""Agreement between a scoring and the truth. Epochs unscored on either side are left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from nap_jax.core.hypnogram import most_likely
+from nap_jax.core.stages import N_STAGES, STAGES, UNSCORED
+
+Stages = Int[np.ndarray, " epoch"]
+Probabilities = Float[np.ndarray, "epoch stage"]
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """A confusion matrix and the figures that follow from it. Undefined figures are NaN."""
+
+    confusion: Int[np.ndarray, "true predicted"]
+
+    @property
+    def accuracy(self) -> float:
+        return float(_ratio(np.trace(self.confusion), self.confusion.sum()))
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's kappa."""
+        by_chance = self.confusion.sum(0) @ self.confusion.sum(1)
+        chance = _ratio(by_chance, self.confusion.sum() ** 2)
+        return float(_ratio(self.accuracy - chance, 1 - chance))
+
+    @property
+    def f1(self) -> Float[np.ndarray, " stage"]:
+        """NaN for a stage that is in neither scoring."""
+        return _ratio(2 * np.diag(self.confusion), self.confusion.sum(0) + self.confusion.sum(1))
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the stages that are in the truth or in the prediction."""
+        return _mean_and_sd(self.f1)[0]
+
+    def figures(self) -> dict[str, float]:
+        overall = {"accuracy": self.accuracy, "kappa": self.kappa, "macro_f1": self.macro_f1}
+        return overall | {f"f1_{name}": float(f1) for name, f1 in zip(STAGES, self.f1, strict=True)}
+
+
+def agreement(truth: Stages, predicted: Stages) -> Agreement:
+    scored = (truth != UNSCORED) & (predicted != UNSCORED)
+    cells = truth[scored].astype(np.int64) * N_STAGES + predicted[scored]
+    return Agreement(np.bincount(cells, minlength=N_STAGES**2).reshape(N_STAGES, N_STAGES))
+
+
+def calibration_error(truth: Stages, probabilities: Probabilities, bins: int = 15) -> float:
+    """Expected calibration error: |confidence - accuracy|, averaged over equal-width bins."""
+    predicted = most_likely(probabilities)
+    scored = (truth != UNSCORED) & (predicted != UNSCORED)
+    confidence = probabilities[scored].max(-1).astype(np.float64)
+    excess = confidence - (predicted == truth)[scored]
+    in_bin = np.minimum((confidence * bins).astype(int), bins - 1)
+    return float(_ratio(np.abs(np.bincount(in_bin, excess)).sum(), scored.sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One method's agreement with the truth on many recordings."""
+
+    recordings: tuple[Agreement, ...]
+    calibration_error: float
+
+    @property
+    def pooled(self) -> Agreement:
+        return Agreement(np.sum([night.confusion for night in self.recordings], axis=0))
+
+    def per_recording(self, figure: str = "macro_f1") -> Float[np.ndarray, " recording"]:
+        return np.array([night.figures()[figure] for night in self.recordings])
+
+    def mean(self, figure: str = "macro_f1") -> float:
+        return _mean_and_sd(self.per_recording(figure))[0]
+
+    def sd(self, figure: str = "macro_f1") -> float:
+        return _mean_and_sd(self.per_recording(figure))[1]
+
+    def as_json(self) -> dict[str, Any]:
+        pooled = self.pooled.figures()
+        return {
+            "recordings": len(self.recordings),
+            "pooled": {name: _rounded(value) for name, value in pooled.items()},
+            "mean": {name: _rounded(self.mean(name)) for name in pooled},
+            "sd": {name: _rounded(self.sd(name)) for name in pooled},
+            "calibration_error": _rounded(self.calibration_error),
+            "confusion": self.pooled.confusion.tolist(),
+        }
+
+
+def score(truths: Sequence[Stages], probabilities: Sequence[Probabilities]) -> Scores:
+    """Score one method's probabilities, recording by recording."""
+    pairs = zip(truths, probabilities, strict=True)
+    return Scores(
+        recordings=tuple(agreement(truth, most_likely(night)) for truth, night in pairs),
+        calibration_error=calibration_error(np.concatenate(truths), np.concatenate(probabilities)),
+    )
+
+
+def _ratio(above: Any, below: Any) -> Any:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.true_divide(above, below)
+
+
+def _mean_and_sd(values: Float[np.ndarray, " value"]) -> tuple[float, float]:
+    defined = values[~np.isnan(values)]
+    mean = defined.mean() if len(defined) else np.nan
+    return float(mean), float(defined.std(ddof=1) if len(defined) > 1 else np.nan)
+
+
+def _rounded(value: float) -> float | None:
+    return None if np.isnan(value) else round(value, 4)

@@ -1,0 +1,1 @@
+"""Stagers that see five band powers an epoch: bandnet, and others for NAP to learn from."""
