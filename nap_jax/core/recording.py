@@ -20,6 +20,8 @@ class Channel:
     """Finite microvolts that cover every whole epoch."""
     usable: Bool[np.ndarray, " epoch"]
     """False where the recording has a gap or the lead had failed."""
+    origin: str = ""
+    """How it was obtained from the file's signals, in words."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,8 @@ class Recording:
     dropped: Mapping[str, str] = field(default_factory=dict)
     """Channel name -> why it is not used."""
     warnings: tuple[str, ...] = ()
+    unused: Mapping[str, str] = field(default_factory=dict)
+    """Name -> why, for signals that have no fault but are not needed, such as ECG or airflow."""
 
     @property
     def n_epochs(self) -> int:

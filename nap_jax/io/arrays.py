@@ -1,0 +1,53 @@
+"""Signals that a Python caller already holds as arrays."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nap_jax.core.errors import InputError
+from nap_jax.io.leads import Lead, Source
+
+Rates = float | Sequence[float] | Mapping[str, float]
+"""In Hz: one for all channels, or one for each, in order or by name."""
+
+
+def open_arrays(signals: Mapping[str, Any], rate: Rates | None) -> Source:
+    """Describe arrays of microvolts. NaN marks missing samples."""
+    name = "the arrays"
+    leads, durations = [], []
+    for (label, values), hertz in zip(signals.items(), _rates(name, signals, rate), strict=True):
+        samples = np.asanyarray(values)
+        if samples.ndim != 1 or samples.dtype.kind not in "iuf":
+            raise InputError(f"{name}: {label!r} is not a one-dimensional array of real numbers.")
+        leads.append(Lead(str(label), "uV", hertz, partial(_copy, samples)))
+        durations.append(len(samples) / hertz)
+    return Source(name, tuple(leads), common_duration(name, durations))
+
+
+def common_duration(name: str, durations: Sequence[float]) -> float:
+    """The seconds that separately stored signals share. A mismatch points to a wrong rate."""
+    if not durations:
+        raise InputError(f"{name}: there are no signals.")
+    if max(durations) - min(durations) > 1:
+        raise InputError(
+            f"{name}: the signals last from {min(durations):g} to {max(durations):g} s, "
+            "so check their lengths and rates."
+        )
+    return min(durations)
+
+
+def _copy(samples: np.ndarray) -> np.ndarray:
+    return np.ma.filled(samples.astype(np.float32), np.nan)
+
+
+def _rates(name: str, signals: Mapping[str, Any], rate: Rates | None) -> list[float]:
+    given: Any = [rate.get(label) for label in signals] if isinstance(rate, Mapping) else rate
+    try:
+        rates = np.broadcast_to(np.asarray(given, float), len(signals))
+    except (TypeError, ValueError):
+        rates = np.array([np.nan])
+    if not (rates > 0).all():
+        raise InputError(f"{name}: give `rate` in Hz, as one positive number or one per channel.")
+    return rates.tolist()

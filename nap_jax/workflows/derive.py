@@ -1,0 +1,103 @@
+"""Decode one derivation, put it in microvolts, and mask or reject what is not signal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from jaxtyping import Float32
+
+from nap_jax.core.recording import Channel
+from nap_jax.core.stages import EPOCH_SECONDS
+from nap_jax.io.leads import Lead
+from nap_jax.io.montage import Derivation
+from nap_jax.signals import quality
+from nap_jax.signals.profile import Profile, measure
+from nap_jax.signals.quality import Fault, Faults
+from nap_jax.signals.units import unit_correction
+
+Decoded = tuple[Float32[np.ndarray, " sample"], Profile]
+
+
+@dataclass(frozen=True)
+class Derived:
+    channel: Channel
+    profile: Profile
+    notes: tuple[str, ...]
+    """What the user should know about the channel."""
+
+
+@dataclass(frozen=True)
+class Rejected:
+    name: str
+    """The label of the lead at fault, or the derivation's name if neither lead is on its own."""
+    reason: str
+
+
+def decode(lead: Lead, n_epochs: int) -> Decoded:
+    """A lead's samples, in microvolts if its header is right, and their profile."""
+    samples = lead.read()
+    samples *= np.float32(lead.microvolts_per_unit or 1)
+    # Readers and rounding may leave the last epoch a little short.
+    if (short := round(n_epochs * EPOCH_SECONDS * lead.rate) - len(samples)) > 0:
+        samples = np.pad(samples, (0, short), constant_values=np.nan)
+    return samples, measure(samples, lead.rate, n_epochs)
+
+
+def derive(
+    derivation: Derivation, n_epochs: int, decode_reference: Callable[[Lead, int], Decoded] = decode
+) -> Derived | Rejected:
+    """The finished channel, or why there is none."""
+    active, reference, modality = derivation.active, derivation.reference, derivation.modality
+    samples, profile = decode(active, n_epochs)
+    electrodes = []
+    if reference:
+        subtracted, of_reference = decode_reference(reference, n_epochs)
+        electrodes = [profile, of_reference]
+        samples = samples[: len(subtracted)] - subtracted[: len(samples)]
+        profile = measure(samples, active.rate, n_epochs)
+
+    factor = 1.0 if modality == "emg" else unit_correction(samples, active.rate, profile)
+    samples *= np.float32(factor)
+    profile = profile.scaled(factor)
+
+    faults_of = {}
+    if reference:
+        of_active, of_reference = (electrode.scaled(factor) for electrode in electrodes)
+        spoiling = quality.faults_in_difference(of_active, of_reference, profile, modality)
+        faults_of = dict(zip((active.label, reference.label), spoiling, strict=True))
+    faults = np.max([quality.find_faults(profile, modality), *faults_of.values()], axis=0)
+    for name, found in {**faults_of, derivation.name: faults}.items():
+        if fault := quality.fatal_fault(found):
+            return Rejected(name, str(fault))
+
+    usable = faults == Fault.NONE
+    channel = Channel(
+        name=derivation.name,
+        modality=modality,
+        rate=active.rate,
+        samples=quality.bridged(samples, active.rate, usable),
+        usable=usable,
+        origin=f"{active.label} minus {reference.label}" if reference else "as stored",
+    )
+    return Derived(channel, profile, _notes(derivation, factor, faults))
+
+
+def _notes(derivation: Derivation, factor: float, faults: Faults) -> tuple[str, ...]:
+    notes = [repair for lead in derivation.leads for repair in lead.repairs]
+    unit = derivation.active.unit
+    if factor != 1:
+        notes.append(
+            f"The unit ({unit or 'blank'}) is off by a factor of {max(factor, 1 / factor):,.0f}; "
+            f"the signal was scaled {'up' if factor > 1 else 'down'}."
+        )
+    elif not unit or derivation.active.microvolts_per_unit is None:
+        notes.append(f"The unit ({unit or 'blank'}) was taken to be microvolts.")
+    if derivation.unreferenced:
+        notes.append("Used as stored, since there is no usable mastoid lead to subtract.")
+    for fault in np.unique(faults[faults != Fault.NONE]):
+        epochs = np.flatnonzero(faults == fault)
+        notes.append(
+            f"Masked in {len(epochs)} of {len(faults)} epochs, between epochs {epochs[0]} and "
+            f"{epochs[-1]} ({Fault(fault)!s})."
+        )
+    return tuple(dict.fromkeys(notes))
