@@ -1,5 +1,40 @@
-"""Automatic sleep staging from polysomnography."""
+"""Automatic sleep staging from polysomnography.
 
+    import nap_jax
+    result = nap_jax.stage("night.edf")
+    result.hypnogram
+
+Each name is imported on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
 from importlib.metadata import version
+from typing import Any
 
 __version__ = version("nap-jax")
+
+_PUBLIC = {
+    "core.errors": ["InputError"],
+    "core.hypnogram": ["Hypnogram"],
+    "core.stages": ["STAGES"],
+    "evaluation.statistics": ["sleep_statistics"],
+    "io.hypnograms": ["read_hypnogram", "with_lights", "write_hypnogram"],
+    "io.simulated_edf": ["write_simulated_edf"],
+    "signals.simulator": ["simulate_night"],
+    "workflows.evaluate": ["evaluate"],
+    "workflows.load": ["load_recording"],
+    "workflows.result": ["StagingResult"],
+    "workflows.stage": ["Stager", "stage"],
+}
+_HOME = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -11,10 +11,17 @@ from typing import Annotated
 import typer
 
 import nap_jax
+from nap_jax.cli import convert, demo, evaluate, inspect, stage, stats
 from nap_jax.cli.console import refusing
 
 COMMANDS: list[Callable[..., None]] = [
     # In the order of `nap --help`.
+    stage.stage,
+    inspect.inspect,
+    stats.stats,
+    evaluate.evaluate,
+    convert.convert,
+    demo.demo,
 ]
 
 app = typer.Typer(

@@ -6,6 +6,7 @@ markup or a terminal control code.
 
 import functools
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -45,6 +46,13 @@ def complain(message: object) -> None:
 def print_json(result: Mapping[str, Any]) -> None:
     """Print strict JSON: a value that is not known must be None, never NaN."""
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def figure(value: float | None, decimals: int = 1) -> str:
+    """A number for a table; a dash if it is not defined."""
+    if value is None or math.isnan(value):
+        return "-"
+    return str(value) if isinstance(value, int) else f"{value:.{decimals}f}"
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Table:

@@ -30,7 +30,7 @@ def write_simulated_edf(recording: Recording, path: str | os.PathLike[str]) -> P
     return Path(path)
 
 
-def _signal_header(channel: Channel) -> dict[str, str | float]:
+def _signal_header(channel: Channel) -> dict[str, str | int | float | None]:
     limit = math.ceil(np.abs(channel.samples).max()) + 1
     return {
         "label": channel.name,

@@ -1,0 +1,134 @@
+"""`nap stage`: recordings in, hypnograms out."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nap_jax.cli.console import JsonFlag, complain, print_json, say, stderr, table, warn
+from nap_jax.core.errors import InputError
+
+if TYPE_CHECKING:
+    from nap_jax.workflows.batch import Outcome
+
+
+class Method(StrEnum):
+    nap = "nap"
+    vote = "vote"
+
+
+class Export(StrEnum):
+    edf = "edf"
+    bids = "bids"
+    eannot = "eannot"
+
+
+def stage(
+    recordings: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
+    eeg: Annotated[list[str] | None, typer.Option(help="An EEG channel to use.")] = None,
+    eog: Annotated[list[str] | None, typer.Option(help="An EOG channel to use.")] = None,
+    predictors: Annotated[
+        str, typer.Option(help="default, or a comma-separated list of bandnet and yasa.")
+    ] = "default",
+    method: Annotated[Method, typer.Option(help="How to fuse the predictors.")] = Method.nap,
+    model: Annotated[Path | None, typer.Option(help="Your own NAP model file.")] = None,
+    export: Annotated[
+        list[Export] | None,
+        typer.Option(help="Also write EDF+ annotations, BIDS events or Luna's list. Repeatable."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=1, help="How many files to stage at once.")] = 1,
+    # Scripts pass this to keep their output to the CSV and the JSON, which is all there is.
+    no_report: Annotated[bool, typer.Option("--no-report", hidden=True)] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Stage recordings: write a hypnogram for each.
+
+    Writes NAME.hypnogram.csv and NAME.json. A bad file stops no other, and a rerun skips the files
+    that are finished.
+
+    Example: nap stage night.edf -o out
+    """
+    from nap_jax.predictors.registry import expand
+    from nap_jax.workflows import batch
+
+    try:
+        expand(predictors)
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint="--predictors") from error
+    if model is not None and method is Method.vote:
+        raise typer.BadParameter("It goes with --method nap, not vote.", param_hint="--model")
+
+    exports = tuple(choice.value for choice in export or ())
+    options = batch.Options(predictors, method.value, model, _names(eeg), _names(eog), exports)
+    tasks = batch.plan(recordings, output)
+    done = _follow(batch.run(tasks, options, jobs), len(tasks))
+    by_task = {outcome.task: outcome for outcome in done}
+    outcomes = [by_task[task] for task in tasks]
+
+    counts = Counter(outcome.status for outcome in outcomes)
+    totals: dict[str, int] = {status: counts[status] for status in batch.STATUSES}
+    if len(outcomes) > 1:
+        _show_summary(outcomes)
+        say(", ".join(f"{count} {status}" for status, count in totals.items()) + ".")
+    if as_json:
+        print_json({**totals, "recordings": [_as_json(outcome) for outcome in outcomes]})
+    raise typer.Exit(1 if counts["failed"] else 0)
+
+
+def _names(given: list[str] | None) -> tuple[str, ...] | None:
+    return None if given is None else tuple(given)
+
+
+def _follow(outcomes: Iterable["Outcome"], total: int) -> list["Outcome"]:
+    """Tell each outcome as it comes, above a progress bar if there is a terminal."""
+    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
+
+    columns = (SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn())
+    done = []
+    with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
+        for outcome in bar.track(outcomes, total, description="Staging"):
+            _tell(outcome)
+            done.append(outcome)
+    return done
+
+
+def _tell(outcome: "Outcome") -> None:
+    path, summary = outcome.task.path, outcome.summary
+    csv = outcome.task.files.hypnograms()[0]
+    if outcome.status == "failed":
+        complain(outcome.error)
+    elif outcome.status == "skipped":
+        say(f"{path}: skipped, since {csv} is up to date.")
+    else:
+        say(f"{path} -> {csv}", "bold")
+        for modality, names in summary["modalities"].items():
+            say(f"  {modality.upper()}: {', '.join(names)}")
+        say("  Epochs: " + ", ".join(f"{label} {n}" for label, n in summary["epochs"].items() if n))
+        for name, reason in summary["dropped"].items():
+            say(f"  Dropped {name}: {reason}", "yellow")
+        for warning in summary["warnings"]:
+            warn(warning)
+
+
+def _show_summary(outcomes: Sequence["Outcome"]) -> None:
+    def row(outcome: "Outcome") -> list[object]:
+        summary = outcome.summary
+        sizes = [len(summary[key]) for key in ("channels", "dropped", "warnings") if summary]
+        epochs = [sum(summary["epochs"].values())] if summary else []
+        return [outcome.task.path, outcome.status, *epochs, *sizes]
+
+    header = ["Recording", "Status", "Epochs", "Channels", "Dropped", "Warnings"]
+    stderr.print()
+    stderr.print(table(header, map(row, outcomes)))
+
+
+def _as_json(outcome: "Outcome") -> dict[str, Any]:
+    head = {"recording": str(outcome.task.path), "status": outcome.status}
+    if outcome.status == "failed":
+        return {**head, "error": outcome.error}
+    files = outcome.task.files
+    return {**head, "csv": str(files.hypnograms()[0]), "json": str(files.json), **outcome.summary}

@@ -1,0 +1,144 @@
+"""From a recording to a hypnogram: load, predict on each channel, fuse."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from nap_jax.core.errors import InputError
+from nap_jax.core.hypnogram import Hypnogram, unless_blanked
+from nap_jax.core.predictor import Predictor
+from nap_jax.core.recording import Recording
+from nap_jax.core.stages import EPOCH_SECONDS, UNSCORED
+from nap_jax.core.streams import Fusion, Streams, soft_vote
+from nap_jax.io.arrays import Rates
+from nap_jax.io.results import Origin
+from nap_jax.predictors.registry import Choice, load_predictors
+from nap_jax.workflows.load import load_recording
+from nap_jax.workflows.predict import keep_stageable, predict_streams
+from nap_jax.workflows.result import StagingResult
+
+SHORT_MINUTES = 60
+
+Names = Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Stager:
+    """Predictors and a way to fuse them, loaded once for any number of recordings."""
+
+    predictors: tuple[Predictor, ...]
+    fuse: Callable[[Streams], Fusion]
+    fusion_provenance: Mapping[str, Any]
+
+    @classmethod
+    def load(
+        cls,
+        predictors: Choice = "default",
+        method: str = "nap",
+        model: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """See `stage` for the arguments."""
+        if method == "nap":
+            from nap_jax.nap.fuser import Fuser
+
+            fuser = Fuser.load(None if model is None else Path(model))
+            return cls(load_predictors(predictors), fuser, {"method": method, **fuser.provenance})
+        if method != "vote":
+            raise InputError(f"There is no method called '{method}'; choose nap or vote.")
+        if model is not None:
+            raise InputError(f"{model}: a model file goes with the method nap, not vote.")
+        return cls(load_predictors(predictors), soft_vote, {"method": method})
+
+    def settings(self, eeg: Names = None, eog: Names = None) -> dict[str, Any]:
+        """All that decides a result, besides the recording and this package's version."""
+        predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
+        return {
+            "options": {"eeg": eeg, "eog": eog},
+            "models": {"predictors": predictors, "fusion": dict(self.fusion_provenance)},
+        }
+
+    def __call__(
+        self, source: Any, *, eeg: Names = None, eog: Names = None, rate: Rates | None = None
+    ) -> StagingResult:
+        if not isinstance(source, Recording):
+            recording = load_recording(source, eeg=eeg, eog=eog, rate=rate)
+        elif (eeg, eog, rate) == (None, None, None):
+            recording = source
+        else:
+            raise InputError("A Recording has its channels already, so omit eeg, eog and rate.")
+        origin = _origin(source, recording)
+        recording = keep_stageable(recording, self.predictors)
+        streams = predict_streams(recording, self.predictors)
+        fusion = self.fuse(streams)
+        hypnogram = Hypnogram.from_probabilities(
+            fusion.probabilities, unless_blanked(recording.start)
+        )
+        if (hypnogram.stages == UNSCORED).all():
+            raise InputError(f"{recording.name}: the predictors could stage none of its epochs.")
+        return StagingResult(
+            hypnogram=hypnogram,
+            streams=streams,
+            weights=fusion.weights,
+            dropped=recording.dropped,
+            warnings=(*recording.warnings, *_cautions(hypnogram)),
+            settings=self.settings(eeg, eog),
+            origin=origin,
+        )
+
+
+def stage(
+    source: Any,
+    *,
+    eeg: Names = None,
+    eog: Names = None,
+    rate: Rates | None = None,
+    predictors: Choice = "default",
+    method: str = "nap",
+    model: str | os.PathLike[str] | None = None,
+) -> StagingResult:
+    """Stage one recording.
+
+    Args:
+        source: A path, a mapping of channel names to arrays in microvolts, an `mne.io.Raw`, or a
+            `Recording`.
+        eeg: The EEG channels to use. By default they are found by their labels; empty means none.
+        eog: The same for EOG.
+        rate: For arrays, the sampling rate in Hz: one number, or one for each channel.
+        predictors: `default` (bandnet and yasa), or a list of names and `Predictor` objects.
+        method: How to fuse their outputs: `nap`, or `vote` for the plain mean.
+        model: A NAP model file to use in place of the shipped one.
+
+    Raises:
+        InputError: If the recording cannot be read or has no usable channel.
+    """
+    return Stager.load(predictors, method, model)(source, eeg=eeg, eog=eog, rate=rate)
+
+
+def _origin(source: Any, recording: Recording) -> Origin:
+    if isinstance(source, str | os.PathLike):
+        origin = Origin.of_file(Path(source))
+        _ = origin.sha256  # Take it now: the file may have changed by the time the result is saved.
+        return origin
+    digest = hashlib.sha256()
+    for channel in recording.channels:
+        digest.update(channel.samples.tobytes())
+    return Origin(signals_sha256=digest.hexdigest())
+
+
+def _cautions(hypnogram: Hypnogram) -> list[str]:
+    unscored = int((hypnogram.stages == UNSCORED).sum())
+    minutes = (len(hypnogram) - unscored) * EPOCH_SECONDS / 60
+    cautions = []
+    if unscored:
+        cautions.append(
+            f"{unscored} of {len(hypnogram)} epochs have no usable channel and are '?'."
+        )
+    if minutes < SHORT_MINUTES:
+        cautions.append(
+            f"Only {minutes:g} minutes are staged. The predictors judge each epoch against the "
+            "rest of the recording, so short ones are less reliable."
+        )
+    return cautions
