@@ -1,10 +1,12 @@
 """Signals that a Python caller already holds as arrays."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
+from jaxtyping import Float32, Real
 
 from nap_jax.core.errors import InputError
 from nap_jax.io.leads import Lead, Source
@@ -18,9 +20,7 @@ def open_arrays(signals: Mapping[str, Any], rate: Rates | None) -> Source:
     name = "the arrays"
     leads, durations = [], []
     for (label, values), hertz in zip(signals.items(), _rates(name, signals, rate), strict=True):
-        samples = np.asanyarray(values)
-        if samples.ndim != 1 or samples.dtype.kind not in "iuf":
-            raise InputError(f"{name}: {label!r} is not a one-dimensional array of real numbers.")
+        samples = _as_signal(name, label, values)
         leads.append(Lead(str(label), "uV", hertz, partial(_copy, samples)))
         durations.append(len(samples) / hertz)
     return Source(name, tuple(leads), common_duration(name, durations))
@@ -38,7 +38,15 @@ def common_duration(name: str, durations: Sequence[float]) -> float:
     return min(durations)
 
 
-def _copy(samples: np.ndarray) -> np.ndarray:
+def _as_signal(name: str, label: str, values: Any) -> Real[np.ndarray, " sample"]:
+    with suppress(ValueError):
+        samples = np.asanyarray(values)
+        if samples.ndim == 1 and samples.dtype.kind in "iuf":
+            return samples
+    raise InputError(f"{name}: {label!r} is not a one-dimensional array of real numbers.")
+
+
+def _copy(samples: Real[np.ndarray, " sample"]) -> Float32[np.ndarray, " sample"]:
     return np.ma.filled(samples.astype(np.float32), np.nan)
 
 

@@ -23,7 +23,8 @@ _WORD = re.compile(
     | (?P<reference> AVERAGE | AVG | CAR | [AM]12 | C?LE\b | AV\b )
     | (?P<filler>    PSG | POL | REF | RAW | FILTERED | CHANNEL | CH )
     | (?P<place>     HORIZONTAL | VERTICAL | FRONTAL | CENTRAL | OCCIPITAL | SEC | LEFT | RIGHT
-                   | GAUCHE | DROITE? | LINKS | RECHTS | [LRC](?=CHIN|EMG) | [LRCHVZ]\b | \d+ )
+                   | GAUCHE | DROITE? | LINKS | RECHTS | (?:LI|RE|SIN|SX|DX|[LRCHVZ])\b
+                   | [LRC](?=CHIN|EMG) | \d+ )
     | (?P<unknown>   \S )
     """,
     re.VERBOSE,

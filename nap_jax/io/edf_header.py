@@ -40,6 +40,7 @@ _SIGNAL_FIELDS = {
     "reserved": 32,
 }
 _RANGE_FIELDS = ("physical minimum", "physical maximum", "digital minimum", "digital maximum")
+_ANNOTATION_LABELS = ("EDF ANNOTATIONS", "BDF ANNOTATIONS")
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?0?\d{1,2})?", re.ASCII)
 _THREE_NUMBERS = re.compile(r"(\d\d?)\D+(\d\d?)\D+(\d\d?)", re.ASCII)
@@ -63,7 +64,7 @@ class SignalHeader:
 
     @property
     def holds_annotations(self) -> bool:
-        return self.label.upper() in ("EDF ANNOTATIONS", "BDF ANNOTATIONS")
+        return self.label.upper() in _ANNOTATION_LABELS
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,7 @@ def is_annotations_only(path: Path) -> bool:
 
 
 def _only_annotations(signals: list[Fields]) -> bool:
-    return all(SignalHeader(signal["label"], "", 0, 0).holds_annotations for signal in signals)
+    return all(signal["label"].upper() in _ANNOTATION_LABELS for signal in signals)
 
 
 def _read_fields(path: Path) -> tuple[Fields, list[Fields]]:

@@ -1,5 +1,6 @@
 """Choose the channels to stage from a recording's header, before any sample is decoded."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,8 @@ from nap_jax.io.channel_labels import MASTOIDS, Meaning, mastoids_for, meaning_o
 from nap_jax.io.leads import Lead, Source
 
 MODALITIES = ("eeg", "eog", "emg")
-MIN_RATE = 25
-"""Anything slower is an envelope or a trend, whatever its label says."""
+MIN_RATE = 50
+"""In Hz. Anything slower lacks the bands that staging needs, whatever its label says."""
 MAX_CHANNELS = 32
 """Of each modality. Further electrodes of a dense cap cost time and repeat their neighbours."""
 _SCORING_SITES = ("C4", "C3", "F4", "F3", "O2", "O1", "CZ", "FZ", "PZ", "OZ", "FPZ")
@@ -54,7 +55,7 @@ def choose_montage(source: Source, wanted: Mapping[str, Sequence[str] | None]) -
         for lead, meaning in zip(source.leads, understand(labels), strict=True)
     }
     channels: dict[str, list[Alternatives]] = {
-        modality: [(_named(source, meanings, name, modality),) for name in names or ()]
+        modality: [*dict.fromkeys((_named(source, meanings, n, modality),) for n in names or ())]
         for modality, names in wanted.items()
     }
     taken = {first.active for named in channels.values() for first, *_ in named}
@@ -67,7 +68,7 @@ def choose_montage(source: Source, wanted: Mapping[str, Sequence[str] | None]) -
         if meaning.kind is None:
             unused[lead.label] = "not labelled as EEG, EOG or chin EMG"
         elif meaning.kind not in (*sought, "mastoid"):
-            unused[lead.label] = "not asked for"
+            unused[lead.label] = f"{meaning.kind.upper()} that was not asked for"
         elif lead.microvolts_per_unit is None:
             dropped[lead.label] = f"its unit, {lead.unit}, is not a voltage"
         elif reason := _unfit(lead):
@@ -118,12 +119,15 @@ def _scalp(candidates: Meanings, modality: str) -> list[Alternatives]:
                 if meaning == Meaning("mastoid", (mastoid,)) and reference.rate == lead.rate
             )
             channels[twin].append(Derivation(lead.label, modality, lead, unreferenced=True))
-    return [tuple(alternatives) for alternatives in channels.values()]
+    in_file_order = sorted(channels.values(), key=lambda ways: list(leads).index(ways[0].active))
+    return [tuple(alternatives) for alternatives in in_file_order]
 
 
 def _chin(candidates: Meanings) -> list[Alternatives]:
     """One chin channel. Where the scalp leads are stored unreferenced, the chin leads are too."""
     leads = [lead for lead, meaning in candidates.items() if meaning.kind == "emg"]
+    # Beside a lead that says where it is, a bare `EMG 1` is more likely a leg.
+    leads = [lead for lead in leads if re.search("(?i)chin|ment|kinn", lead.label)] or leads
     ways = [Derivation(lead.label, "emg", lead) for lead in leads]
     has_mastoid = any(meaning.kind == "mastoid" for meaning in candidates.values())
     bipolar = [way for way in ways if "-" in way.name.upper().removesuffix("-REF")]

@@ -56,21 +56,24 @@ def open_with_mne(path: Path) -> Source:
 def open_wfdb(path: Path) -> Source:
     """Describe a WFDB record, as in the PhysioNet 2018 challenge, given its `.hea` file."""
     wfdb = _optional("wfdb", path)
-    record = str(path.absolute().with_suffix(""))
+    name = str(path)
 
     def read(index: int) -> np.ndarray:
-        signals = wfdb.rdrecord(record, channels=[index], smooth_frames=False, return_res=32)
-        return signals.e_p_signal[0]
+        record = wfdb.read_record(path.absolute(), layout="expanded", channels=[index])
+        return record.signals.values[0]
 
-    with _parsing(str(path)):
-        header = wfdb.rdheader(record)
+    with _parsing(name):
+        header = wfdb.read_header(path.absolute())
         leads = tuple(
-            Lead(label or "", unit, header.fs * repeats, _reader(str(path), partial(read, index)))
-            for index, (label, unit, repeats) in enumerate(
-                zip(header.sig_name, header.units, header.samps_per_frame, strict=True)
+            Lead(
+                label=signal.name or "",
+                unit=signal.units or "",
+                rate=float(header.fs * signal.samples_per_frame),
+                read=_reader(name, partial(read, index)),
             )
+            for index, signal in enumerate(header.signals)
         )
-        return Source(str(path), leads, header.sig_len / header.fs, header.base_datetime)
+        return Source(name, leads, header.n_frames / header.fs, header.base_datetime)
 
 
 def open_hdf5(path: Path) -> Source:

@@ -27,8 +27,6 @@ def open_recording(source: Any, rate: Rates | None = None) -> Source:
     """Describe a file, a mapping of arrays or an MNE `Raw`. Each lead gets a label of its own."""
     if isinstance(source, Mapping):
         opened = open_arrays(source, rate)
-    elif rate is not None:
-        raise InputError("`rate` goes with a mapping of channel names to arrays, and only with it.")
     elif isinstance(source, str | os.PathLike):
         opened = _open_file(Path(source))
     elif hasattr(source, "info") and hasattr(source, "n_times"):
@@ -38,6 +36,8 @@ def open_recording(source: Any, rate: Rates | None = None) -> Source:
             "A recording is a path, a mapping of channel names to arrays, or an MNE Raw, "
             f"not {type(source).__name__}."
         )
+    if rate is not None and not isinstance(source, Mapping):
+        raise InputError(f"{opened.name}: it states its own sampling rates, so omit `rate`.")
     return replace(opened, leads=_distinctly_labelled(opened.leads))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from jaxtyping import Float, Float32
+from jaxtyping import Bool, Float, Float32, Int
 
 from nap_jax.core.stages import EPOCH_SECONDS
 
@@ -19,7 +19,7 @@ _BLOCK_SAMPLES = 1 << 17
 @dataclass(frozen=True, eq=False)
 class Profile:
     missing: Float[np.ndarray, " epoch"]
-    """The share of samples that are not finite."""
+    """The share of samples that are not present."""
     clipped: Float[np.ndarray, " epoch"]
     """The share of samples that rest at the epoch's highest or lowest value."""
     swing: Float[np.ndarray, "epoch second"]
@@ -37,10 +37,14 @@ class Profile:
         return replace(self, swing=self.swing * factor, density=self.density * factor**2)
 
 
+Measured = tuple[Float32[np.ndarray, " sample"], Profile]
+"""A signal and its profile."""
+
+
 def measure(samples: Float32[np.ndarray, " sample"], rate: float, n_epochs: int) -> Profile:
-    """Profile the first `n_epochs` epochs of a signal, at any rate, whole or not."""
-    length = min(int(rate) * EPOCH_SECONDS, len(samples) // EPOCH_SECONDS * EPOCH_SECONDS)
-    starts = np.minimum(epoch_starts(rate, n_epochs)[:-1], len(samples) - length)
+    """Profile the first `n_epochs` epochs of a signal, at any rate from 45 Hz, whole or not."""
+    length = int(rate) * EPOCH_SECONDS
+    starts = epoch_starts(rate, n_epochs)[:-1]
     windows = np.lib.stride_tricks.sliding_window_view(samples, length)
     taper = np.hanning(length).astype(np.float32)
     step = max(1, _BLOCK_SAMPLES // length)
@@ -51,7 +55,12 @@ def measure(samples: Float32[np.ndarray, " sample"], rate: float, n_epochs: int)
     return Profile(*(np.concatenate(column) for column in zip(*blocks, strict=True)))
 
 
-def epoch_starts(rate: float, n_epochs: int) -> np.ndarray:
+def is_present(samples: Float32[np.ndarray, "*shape"]) -> Bool[np.ndarray, "*shape"]:
+    """False for NaN, and for sizes that no voltage has in any unit and that would overflow sums."""
+    return (samples > -1e14) & (samples < 1e14)
+
+
+def epoch_starts(rate: float, n_epochs: int) -> Int[np.ndarray, " boundary"]:
     """The first sample of each epoch, and the one after the last epoch."""
     return np.round(np.arange(n_epochs + 1) * EPOCH_SECONDS * rate).astype(int)
 
@@ -60,8 +69,7 @@ def _measure_block(
     epochs: Float32[np.ndarray, "epoch sample"], rate: float, taper: Float32[np.ndarray, " sample"]
 ) -> tuple[np.ndarray, ...]:
     length = len(taper)
-    # No voltage is this large, and the squares of anything smaller fit in float32.
-    present = np.abs(epochs) < 1e14
+    present = is_present(epochs)
     n_present = np.count_nonzero(present, axis=1)
     if not present.all():
         level = epochs.sum(1, where=present) / np.maximum(n_present, 1).astype(np.float32)

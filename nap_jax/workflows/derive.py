@@ -1,21 +1,18 @@
 """Decode one derivation, put it in microvolts, and mask or reject what is not signal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from jaxtyping import Float32
 
 from nap_jax.core.recording import Channel
 from nap_jax.core.stages import EPOCH_SECONDS
 from nap_jax.io.leads import Lead
 from nap_jax.io.montage import Derivation
 from nap_jax.signals import quality
-from nap_jax.signals.profile import Profile, measure
+from nap_jax.signals.profile import Measured, Profile, measure
 from nap_jax.signals.quality import Fault, Faults
-from nap_jax.signals.units import unit_correction
-
-Decoded = tuple[Float32[np.ndarray, " sample"], Profile]
+from nap_jax.signals.units import is_typical, unit_correction, unit_mismatch
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Rejected:
     reason: str
 
 
-def decode(lead: Lead, n_epochs: int) -> Decoded:
+def decode(lead: Lead, n_epochs: int) -> Measured:
     """A lead's samples, in microvolts if its header is right, and their profile."""
     samples = lead.read()
     samples *= np.float32(lead.microvolts_per_unit or 1)
@@ -44,16 +41,19 @@ def decode(lead: Lead, n_epochs: int) -> Decoded:
 
 
 def derive(
-    derivation: Derivation, n_epochs: int, decode_reference: Callable[[Lead, int], Decoded] = decode
+    derivation: Derivation,
+    n_epochs: int,
+    decode_reference: Callable[[Lead, int], Measured] = decode,
 ) -> Derived | Rejected:
     """The finished channel, or why there is none."""
     active, reference, modality = derivation.active, derivation.reference, derivation.modality
     samples, profile = decode(active, n_epochs)
-    electrodes = []
+    electrodes, mismatch = [], 1.0
     if reference:
         subtracted, of_reference = decode_reference(reference, n_epochs)
-        electrodes = [profile, of_reference]
-        samples = samples[: len(subtracted)] - subtracted[: len(samples)]
+        mismatch = unit_mismatch((samples, profile), (subtracted, of_reference), active.rate)
+        electrodes = [profile, of_reference.scaled(mismatch)]
+        samples = samples[: len(subtracted)] - subtracted[: len(samples)] * np.float32(mismatch)
         profile = measure(samples, active.rate, n_epochs)
 
     factor = 1.0 if modality == "emg" else unit_correction(samples, active.rate, profile)
@@ -79,25 +79,46 @@ def derive(
         usable=usable,
         origin=f"{active.label} minus {reference.label}" if reference else "as stored",
     )
-    return Derived(channel, profile, _notes(derivation, factor, faults))
+    notes = (
+        *_lead_notes(derivation),
+        *_scale_notes(derivation, factor, mismatch, float(np.median(profile.amplitude[usable]))),
+        *_mask_notes(faults),
+    )
+    return Derived(channel, profile, tuple(dict.fromkeys(notes)))
 
 
-def _notes(derivation: Derivation, factor: float, faults: Faults) -> tuple[str, ...]:
-    notes = [repair for lead in derivation.leads for repair in lead.repairs]
+def _lead_notes(derivation: Derivation) -> Iterator[str]:
+    for lead in derivation.leads:
+        yield from lead.repairs
+    if derivation.unreferenced:
+        yield "Used as stored, since there is no usable mastoid lead to subtract."
+
+
+def _scale_notes(
+    derivation: Derivation, factor: float, mismatch: float, amplitude: float
+) -> Iterator[str]:
     unit = derivation.active.unit
+    if mismatch != 1:
+        yield f"Its two leads were on scales {_times(mismatch)} times apart, which was corrected."
     if factor != 1:
-        notes.append(
-            f"The unit ({unit or 'blank'}) is off by a factor of {max(factor, 1 / factor):,.0f}; "
+        yield (
+            f"The unit ({unit or 'blank'}) is off by a factor of {_times(factor)}; "
             f"the signal was scaled {'up' if factor > 1 else 'down'}."
         )
     elif not unit or derivation.active.microvolts_per_unit is None:
-        notes.append(f"The unit ({unit or 'blank'}) was taken to be microvolts.")
-    if derivation.unreferenced:
-        notes.append("Used as stored, since there is no usable mastoid lead to subtract.")
+        yield f"The unit ({unit or 'blank'}) was taken to be microvolts."
+    if derivation.modality != "emg" and not is_typical(amplitude):
+        yield f"An amplitude of {amplitude:.3g} uV RMS is unusual, so check the gain."
+
+
+def _mask_notes(faults: Faults) -> Iterator[str]:
     for fault in np.unique(faults[faults != Fault.NONE]):
         epochs = np.flatnonzero(faults == fault)
-        notes.append(
+        yield (
             f"Masked in {len(epochs)} of {len(faults)} epochs, between epochs {epochs[0]} and "
             f"{epochs[-1]} ({Fault(fault)!s})."
         )
-    return tuple(dict.fromkeys(notes))
+
+
+def _times(factor: float) -> str:
+    return f"{max(factor, 1 / factor):,.0f}"

@@ -43,7 +43,7 @@ def load_recording(
     Raises:
         InputError: If the recording cannot be read or has no usable channel.
     """
-    if not set(modalities) <= set(MODALITIES):
+    if not modalities or not set(modalities) <= set(MODALITIES):
         raise InputError(f"`modalities` must be a list drawn from {', '.join(MODALITIES)}.")
     wanted = {
         modality: [names] if isinstance(names, str) else names
@@ -134,7 +134,7 @@ def _unused(
 def _nothing_usable(
     source: Source, modalities: Sequence[str], dropped: Mapping[str, str]
 ) -> InputError:
-    kinds = " or ".join(modalities).upper().replace(" OR ", " or ")
+    kinds = " or ".join(modality.upper() for modality in modalities)
     if dropped:
         reasons = "; ".join(f"{name}: {reason}" for name, reason in dropped.items())
         return InputError(f"{source.name}: it has no usable {kinds} channel ({reasons}).")
