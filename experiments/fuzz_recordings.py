@@ -5,7 +5,7 @@ carry the patient's name. Inputs that do otherwise are saved in `--keep`. Needs 
 
     python experiments/fuzz_recordings.py [--data DIR] [--quick]
 
-100,000 inputs take about two minutes on one core. Result: no finding.
+100,000 inputs take about six minutes on one core. Result: no finding.
 """
 
 import argparse

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 from datetime import date, datetime, time
+from pathlib import Path
 
 import edfio
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from nap_jax.core.errors import InputError
 from nap_jax.io.edf_header import is_annotations_only
 from nap_jax.io.recordings import open_recording
+from nap_jax.workflows.load import load_recording
 
 START = datetime(2021, 3, 2, 22, 30, 15)
 TRUTH = np.random.default_rng(0).normal(0, 30, (2, 6000))
@@ -284,3 +286,23 @@ def test_reported_quirks_read_as_their_generator_says(real_data, tmp_path):
                 assert lead.microvolts_per_unit == facts["uv_per_unit"][index], name
             microvolts = samples * facts["uv_per_unit"][index]
             np.testing.assert_allclose(microvolts, truth[f"{name}/{index}"], atol=1e-4)
+
+    loaded = {name: load_recording(tmp_path / name) for name in manifest}
+    assert {name for name in loaded if loaded[name].dropped} == {
+        "eeg_phys_equal.edf",
+        "flat_channel.edf",
+    }
+    corrected = loaded["unit_lies.edf"].channels[0].samples
+    np.testing.assert_allclose(corrected, truth["unit_lies.edf/0"], atol=1e-4)
+    assert loaded["plus_d_gap.edf"].channels[0].usable.tolist() == [True, False, False, False, True]
+
+
+def test_mutated_files_end_in_a_recording_or_a_refusal(tmp_path):
+    pytest.importorskip("resource")
+    script = Path(__file__).parents[2] / "experiments" / "fuzz_recordings.py"
+    run = subprocess.run(
+        [sys.executable, script, "--quick", "--keep", tmp_path], capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    counts = json.loads(run.stdout.splitlines()[-1])
+    assert min(counts["read"], counts["refused"]) > 200
