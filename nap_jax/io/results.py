@@ -92,16 +92,24 @@ class ResultFiles:
             return content if isinstance(content, dict) else {}
         return None
 
+    def exports(self) -> list[str]:
+        """The formats that the JSON vouches for, besides the CSV."""
+        listed = (self.summary() or {}).get("exports")
+        return [name for name in EXPORTS if isinstance(listed, list) and name in listed]
+
     def write(
         self, hypnogram: Hypnogram, summary: Mapping[str, Any], exports: Iterable[str] = ()
     ) -> None:
+        # An earlier run's exports are renewed too, or they would contradict the new CSV.
+        exports = list(dict.fromkeys([*exports, *self.exports()]))
         paths = self.hypnograms(exports)
         # Were this run cut short, an older JSON would vouch for a newer CSV.
         with suppress(OSError):
             self.json.unlink()
         for path in paths:
             write_hypnogram(hypnogram, path)
-        write_text(self.json, json.dumps(summary, indent=2, allow_nan=False) + "\n")
+        text = json.dumps({**summary, "exports": exports}, indent=2, allow_nan=False)
+        write_text(self.json, text + "\n")
 
 
 def export_suffix(name: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -81,7 +82,7 @@ def _attempt(task: Task, stager: Stager, options: Options) -> Outcome:
             return Outcome(task, "skipped", summary)
         result = stager(task.path, eeg=options.eeg, eog=options.eog)
         result.save(task.files.folder, task.files.name, options.exports)
-        return Outcome(task, "staged", result.summary())
+        return Outcome(task, "staged", task.files.summary() or {})
     except InputError as error:
         return Outcome(task, "failed", error=str(error))
     except Exception as error:  # Even a fault of ours must not cost the other files their turn.
@@ -93,7 +94,10 @@ def _attempt(task: Task, stager: Stager, options: Options) -> Outcome:
 def _finished(task: Task, stager: Stager, options: Options) -> dict[str, Any] | None:
     """The JSON of an earlier, whole result from the same input, options and models."""
     summary = task.files.summary()
-    if not summary or not all(map(Path.is_file, task.files.hypnograms(options.exports))):
+    exported = set(options.exports) <= set(task.files.exports())
+    if not (
+        summary and exported and all(map(Path.is_file, task.files.hypnograms(options.exports)))
+    ):
         return None
     expected = {"nap_jax_version": nap_jax.__version__, **stager.settings(options.eeg, options.eog)}
     same_settings = json.loads(json.dumps(expected)).items() <= summary.items()
@@ -103,7 +107,7 @@ def _finished(task: Task, stager: Stager, options: Options) -> dict[str, Any] | 
 
 def _in_workers(tasks: Sequence[Task], options: Options, jobs: int) -> Iterator[Outcome]:
     # JAX runs threads, so it is not safe to fork.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent)
     lost = set()
     try:
         futures = {pool.submit(_attempt_in_worker, task, options): task for task in tasks}
@@ -123,6 +127,17 @@ def _in_workers(tasks: Sequence[Task], options: Options, jobs: int) -> Iterator[
         error = f"{culprit.path}: the process staging it was killed, perhaps for lack of memory."
         yield Outcome(culprit, "failed", error=error)
     yield from _in_workers(remaining, options, 1)
+
+
+def _end_with_parent() -> None:
+    """Without this, the workers of a killed batch would wait for more work for ever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 _worker_stager = cache(Options.stager)

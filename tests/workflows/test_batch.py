@@ -89,6 +89,13 @@ def test_a_rerun_skips_unless_something_changed(tmp_path):
     assert twice(own) == ["staged", "skipped"]
 
 
+def test_an_earlier_export_never_contradicts_the_csv(tmp_path):
+    night, out = write_night(tmp_path / "night.edf"), tmp_path / "out"
+    stage([night], out, replace(QUICK, exports=("eannot",)))
+    stage([write_night(night, 6)], out)
+    assert len(nap_jax.read_hypnogram(out / "night.hypnogram.eannot")) == 6
+
+
 def test_a_full_disk_leaves_no_result_that_looks_whole(tmp_path, monkeypatch):
     night, out = write_night(tmp_path / "night.edf"), tmp_path / "out"
     stage([night], out)
