@@ -13,6 +13,7 @@ from nap_jax.core.codes import CODES
 from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram, undated, unless_blanked
 from nap_jax.core.stages import EPOCH_SECONDS
+from nap_jax.io.edf_header import is_annotations_only
 from nap_jax.io.hypnograms import labels
 from nap_jax.io.hypnograms.events import Event, Hints, from_events, from_list
 from nap_jax.io.hypnograms.grid import within_limit
@@ -24,7 +25,12 @@ def read_edf_annotations(path: Path, hints: Hints) -> Hypnogram:
 
     with path.open("rb") as file:
         read: Any = edfio.read_bdf if file.read(1) == b"\xff" else edfio.read_edf
-    with _parsing("EDF+"), warnings.catch_warnings(record=True, action="always") as remarks:
+    # In a folder, a recording that will not parse is passed over; a hypnogram is a failure.
+    refusal = InputError if is_annotations_only(path) else labels.NoStagesError
+    with (
+        _parsing("EDF+", refusal),
+        warnings.catch_warnings(record=True, action="always") as remarks,
+    ):
         edf = read(path)
         events = [Event(at, length or 0, text.strip()) for at, length, text in edf.annotations]
         cut_short = any("truncated" in str(remark.message) for remark in remarks)
@@ -36,19 +42,19 @@ def read_edf_annotations(path: Path, hints: Hints) -> Hypnogram:
 
 def read_wfdb_notes(path: Path) -> Hypnogram:
     """PhysioNet 2018's `.arousal` file, in which each stage holds until the next."""
-    record = str(path.absolute().with_suffix(""))
+    beside = path.absolute().with_suffix(".hea")
     with _parsing("WFDB"):
         import wfdb
 
-        if not path.with_suffix(".hea").is_file():
+        if not beside.is_file():
             raise InputError("the .hea file that gives its rate and length must lie beside it.")
-        header, notes = wfdb.rdheader(record), wfdb.rdann(record, path.suffix[1:])
+        header, notes = wfdb.read_header(beside), wfdb.read_annotations(path.absolute())
         marks = [
             (float(sample / header.fs), label)
             for sample, note in zip(notes.sample, notes.aux_note, strict=True)
             if labels.named_stage(label := note.strip("\0 ")) is not None
         ]
-        marks.append((header.sig_len / header.fs, ""))
+        marks.append((header.n_frames / header.fs, ""))
     events = [Event(at, until - at, label) for (at, label), (until, _) in pairwise(marks)]
     return from_events(events, Hints())
 
@@ -76,7 +82,7 @@ def _edf_start(edf: Any) -> datetime | None:
 
 
 @contextmanager
-def _parsing(kind: str) -> Iterator[None]:
+def _parsing(kind: str, refusal: type[InputError] = InputError) -> Iterator[None]:
     """Refuse whatever a library raises. Its text is withheld: it may quote the patient field."""
     try:
         yield
@@ -87,4 +93,4 @@ def _parsing(kind: str) -> Iterator[None]:
             f"reading {kind} needs {error.name}; install nap-jax with its 'formats' extra."
         ) from error
     except Exception as error:
-        raise InputError(f"it is not a valid {kind} file; export it again.") from error
+        raise refusal(f"it is not a valid {kind} file; export it again.") from error

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from nap_jax.core.errors import InputError
@@ -45,12 +46,14 @@ class Table:
         return _SECONDS_IN.get((match[1] or match[2] or "").lower(), 1) if match else 1
 
     def mostly(self, column: int, parse: Callable[[str], object]) -> bool:
-        return 2 * sum(parse(row.cell(column)) is not None for row in self.rows) > len(self.rows)
+        """Whether most of a column's cells parse. A row of one cell is no part of a wider table."""
+        cells = [row.cell(column) for row in self.rows if len(row.cells) >= min(self.width, 2)]
+        return 2 * sum(parse(cell) is not None for cell in cells) > sum(map(bool, cells))
 
     def numbers(self, column: int) -> list[float]:
         return [n for row in self.rows if (n := times.number(row.cell(column))) is not None]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return _usual_width(self.rows)
 
@@ -76,8 +79,10 @@ def find_table(rows: Sequence[Row]) -> Table:
     width = _usual_width(rows)
     headers = []
     for index, row in enumerate(rows[:HEADER_WITHIN]):
-        roles = {_role(cell) for cell in row.cells} - {None}
-        if roles and len(row.cells) >= min(width, 2) and not any(map(_is_value, row.cells)):
+        roles = {_role(cell) for cell in row.cells if not _is_value(cell)} - {None}
+        # Stages title the columns of probabilities, but no number titles anything.
+        forbidden = _is_time if len(roles) > 1 else _is_value
+        if roles and len(row.cells) >= min(width, 2) and not any(map(forbidden, row.cells)):
             headers.append((len(roles), index))
     if not headers:
         return Table((), list(rows))
@@ -95,8 +100,10 @@ def find_columns(table: Table, wanted: str | None) -> Columns:
     clocks = [c for c in starts or untitled if table.mostly(c, times.clock)]
     onsets = [c for c in starts if table.mostly(c, times.number)]
     if starts and not clocks and not onsets:
+        example = table.rows[len(table.rows) // 2]
         raise InputError(
-            f"its column {table.title(starts[0])!r} holds neither seconds nor hh:mm:ss."
+            f"line {example.line} has the time {example.cell(starts[0])[:40]!r}, which is neither "
+            "seconds nor hh:mm:ss."
         )
 
     if not starts:
@@ -169,7 +176,11 @@ def _role(title: str) -> str | None:
 
 
 def _is_value(cell: str) -> bool:
-    return any(parse(cell) is not None for parse in (labels.named_stage, times.number, times.clock))
+    return labels.named_stage(cell) is not None or _is_time(cell)
+
+
+def _is_time(cell: str) -> bool:
+    return times.number(cell) is not None or times.clock(cell) is not None
 
 
 def _usual_width(rows: Sequence[Row]) -> int:

@@ -1,6 +1,6 @@
 """From what a file says, as timed events or as a list of labels, to a hypnogram."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -34,7 +34,7 @@ class Event(NamedTuple):
     label: str
 
 
-def from_list(entries: Sequence[str], hints: Hints, numbers: Sequence[int] = ()) -> Hypnogram:
+def from_list(entries: Sequence[str], hints: Hints, numbers: Sequence[float] = ()) -> Hypnogram:
     """A hypnogram from one label an epoch. `numbers` count the epochs, where some may be absent."""
     if all(map(labels.means_no_stage, entries)):
         raise labels.NoStagesError("it holds no sleep stages.")
@@ -76,6 +76,8 @@ def from_events(
     stops = _stops(scoring, hints.epoch_seconds)
     spans = list(map(Span, (event.onset for event in scoring), stops, stages))
     _refuse_unknown_stages(events, spans)
+    if not any(event.duration for event in scoring):
+        _refuse_unknown_changes(events, spans)
     hypnogram = to_grid(spans)
 
     onset = hypnogram.onset or 0.0
@@ -143,10 +145,24 @@ def _refuse_unknown_stages(events: Sequence[Event], spans: Sequence[Span]) -> No
     """An event that carries on where the stages break off is a stage under a name we lack."""
     starts, stops = {round(span.start) for span in spans}, {round(span.stop) for span in spans}
     breaks, resumptions = stops - starts, starts - stops
-    for event in events:
-        if labels.is_stage(event.label) or labels.marks_lights(event.label):
-            continue
+    for event in _unknown(events):
         adjoins = round(event.onset) in breaks or round(event.onset + event.duration) in resumptions
         called_a_stage = labels.folded(event.label).startswith("sleepstage")
         if called_a_stage or (adjoins and _lasts_whole_epochs(event)):
             raise labels.not_a_stage(event.label, f"the epoch at {event.onset:g} s")
+
+
+def _refuse_unknown_changes(events: Sequence[Event], spans: Sequence[Span]) -> None:
+    """So is one that recurs, always where an epoch begins and never together with a stage."""
+    starts = {span.start for span in spans}
+    onsets = defaultdict(list)
+    for event in _unknown(events):
+        onsets[event.label].append(event.onset)
+    for label, times in onsets.items():
+        on_grid = all((time - spans[0].start) % EPOCH_SECONDS == 0 for time in times)
+        if len(times) > 1 and on_grid and starts.isdisjoint(times):
+            raise labels.not_a_stage(label, f"the epoch at {times[0]:g} s")
+
+
+def _unknown(events: Sequence[Event]) -> list[Event]:
+    return [e for e in events if not (labels.is_stage(e.label) or labels.marks_lights(e.label))]

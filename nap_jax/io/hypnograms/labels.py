@@ -19,7 +19,7 @@ _SPELLINGS = {
 }
 _STAGE_BY_NAME = {name: stage for stage, names in _SPELLINGS.items() for name in names.split()}
 # In a column of stages these mean "unscored"; among other events they need not be epochs at all.
-_NO_STAGE = re.compile(r"|[almu]|art|art[ie]fa[ck]t|movement|unknown|undefined|nan?|none|null")
+_NO_STAGE = re.compile(r"[almu]|art|art[ie]fa[ck]t|movement|unknown|undefined|nan?|none|null")
 _AFFIXES = re.compile(r"^(sleep)?(stage|stade|stadium)?|sleep$")
 _INTEGER = re.compile(r"([-+]?[0-9]{1,9})([.,]0*)?")
 
@@ -52,7 +52,8 @@ def named_stage(label: str) -> int | None:
 
 
 def means_no_stage(label: str) -> bool:
-    return _NO_STAGE.fullmatch(_AFFIXES.sub("", folded(label))) is not None
+    is_blank = not label.strip(".-")
+    return is_blank or _NO_STAGE.fullmatch(_AFFIXES.sub("", folded(label))) is not None
 
 
 def marks_lights(label: str) -> bool:

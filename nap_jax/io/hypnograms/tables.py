@@ -1,6 +1,7 @@
 """Hypnograms in text: lists of labels, spreadsheets, and the exports of scoring programs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 
@@ -17,6 +18,7 @@ from nap_jax.io.hypnograms.grid import within_limit
 
 PROBABILITY_TITLES = tuple(f"p_{stage}" for stage in STAGES)
 MAX_COLUMNS = 200
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def read_table(text: str, hints: Hints) -> Hypnogram:
@@ -35,9 +37,11 @@ def read_table(text: str, hints: Hints) -> Hypnogram:
 def _read_list(table: Table, columns: Columns, hints: Hints) -> Hypnogram:
     """Rows without times: an epoch a row."""
 
+    has_stage = _stage_test(table, columns)
+
     def is_epoch(row: Row) -> bool:
         if columns.epoch is not None:
-            return labels.integer(row.cell(columns.epoch)) is not None
+            return has_stage(row) or times.number(row.cell(columns.epoch)) is not None
         return len(row.cells) > columns.label and labels.is_stage(row.cell(columns.label))
 
     found = [index for index, row in enumerate(table.rows) if is_epoch(row)]
@@ -50,7 +54,9 @@ def _read_list(table: Table, columns: Columns, hints: Hints) -> Hypnogram:
     warnings = [f"Line {row.line} ({row.cells[0][:40]!r}) is not an epoch." for row in skipped[:5]]
     numbers = []
     if columns.epoch is not None:
-        numbers = [int(_number(table, row, columns.epoch)) for row in rows]
+        numbers = [_number(table, row, columns.epoch) for row in rows]
+        if min(numbers) > 1:
+            warnings.append(f"Its epochs are numbered from {min(numbers):g}, not from the start.")
     elif blank := rows[-1].line - rows[0].line + 1 - len(rows):
         warnings.append(f"{blank} blank lines are skipped; write ? for an unscored epoch.")
     return noted(from_list([row.cell(columns.label) for row in rows], hints, numbers), *warnings)
@@ -61,15 +67,12 @@ def _read_timed(table: Table, columns: Columns, hints: Hints) -> Hypnogram:
     by_onset = columns.onset is not None
     timing, parse = (columns.onset, times.number) if by_onset else (columns.clock, times.clock)
     # Units, totals and `Key: value` lines have no time; a stage without one is a fault.
+    has_stage = _stage_test(table, columns)
     rows = [
         row
         for row in table.rows
-        if parse(row.cell(timing)) is not None
-        or labels.named_stage(row.cell(columns.label)) is not None
+        if parse(row.cell(timing)) is not None or (has_stage(row) and len(row.cells) > 1)
     ]
-    if not table.titles:
-        rows = [row for row in rows if not row.cells[0].startswith("#")]
-        rows = [row for row in rows if parse(row.cell(timing)) is not None or len(row.cells) > 1]
     if not rows:
         raise labels.NoStagesError("it holds no sleep stages.")
     if columns.only_stages:
@@ -77,6 +80,7 @@ def _read_timed(table: Table, columns: Columns, hints: Hints) -> Hypnogram:
     durations = [_duration(table, row, columns) for row in rows]
 
     if by_onset:
+        _refuse_thousands(rows, timing)
         onsets = [_number(table, row, timing) for row in rows]
         zero = _clock_at_zero(rows[0], within_limit(onsets[0]), columns)
     else:
@@ -92,6 +96,22 @@ def _read_timed(table: Table, columns: Columns, hints: Hints) -> Hypnogram:
         elapsed = "Its times begin at 00:00:00, so they are read as time since the recording began."
         return noted(replace(hypnogram, start=None), elapsed)
     return replace(hypnogram, onset=None)
+
+
+def _stage_test(table: Table, columns: Columns) -> Callable[[Row], bool]:
+    """Whether a row states a stage: by name, or by number in a column of numbers."""
+    coded = table.mostly(columns.label, labels.integer)
+    parse = labels.integer if coded else labels.named_stage
+    return lambda row: parse(row.cell(columns.label)) is not None
+
+
+def _refuse_thousands(rows: Sequence[Row], column: int | None) -> None:
+    """`1,020` is a decimal, unless `1,050` follows it."""
+    marked = [row for row in rows if _THOUSANDS.fullmatch(row.cell(column))]
+    steps = np.diff(sorted({int(re.sub("[.,]", "", row.cell(column))) for row in marked}))
+    if len(steps) and steps.min() < 1000 and not (steps % EPOCH_SECONDS).any():
+        line, text = marked[0].line, marked[0].cell(column)
+        raise InputError(f"line {line} has {text!r}; save it without thousands separators.")
 
 
 def _require_stages(rows: Sequence[Row], column: int, lights: bool = False) -> None:
