@@ -43,9 +43,15 @@ def test_each_stage_has_its_signature():
     alpha = band_power_by_stage(night, "O2-M1", 9, 11)
     assert alpha.argmax() == W
     assert alpha[W] > 1.5 * band_power_by_stage(night, "C4-M1", 9, 11)[W]
-    eyes = band_power_by_stage(night, "E1-M2", 0.5, 3)
-    assert eyes[REM] > 2 * max(eyes[N1], eyes[N2])
     assert list(band_power_by_stage(night, "Chin", 10, 50).argsort()) == [REM, N3, N2, N1, W]
+
+
+def test_the_eye_leads_oppose_each_other_in_rem_and_agree_in_deep_sleep():
+    night = simulate_night(stages=np.repeat([REM, N3], 20), eeg=[], eog=["E1-M2", "E2-M2"])
+    left, right = (channel.samples.reshape(2, -1) for channel in night.recording.channels)
+    rem, deep = (np.corrcoef(*pair)[0, 1] for pair in zip(left, right, strict=True))
+    assert rem < -0.5
+    assert deep > 0.3
 
 
 @pytest.mark.parametrize("rate", [50, 128, 487.5])

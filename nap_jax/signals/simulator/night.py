@@ -66,8 +66,9 @@ def simulate_night(
         return samples
 
     def eye(index: int) -> Samples:
+        background = 0.3 * scalp("Fp") + rhythms(physiology.ORBIT, course, rate, rng)
         # The eyes move together, so the left and right leads swing in opposite directions.
-        return 0.5 * scalp("Fp") + (-1) ** index * gaze + blinks
+        return background + (-1) ** index * gaze + blinks
 
     def chin() -> Samples:
         return rhythms(physiology.MUSCLE_TONE, course, rate, rng)

@@ -9,8 +9,8 @@ from nap_jax.signals.simulator.waves import Rhythm, Transient, peak
 
 BACKGROUND = (
     # Aperiodic activity: the steep part grows with the depth of sleep, the shallow part fades.
-    Rhythm(lambda hz: 2 * hz / (0.3 + hz) / (1 + (hz / 1.5) ** 1.6), (7, 8, 14, 22, 7.5)),
-    Rhythm(lambda hz: 2 * hz / (0.5 + hz) / (1 + hz / 3), (6, 4.5, 3, 2, 3)),
+    Rhythm(lambda hz: 2 * hz / (0.3 + hz) / (1 + (hz / 1.5) ** 2), (7, 8, 15, 23, 7.5)),
+    Rhythm(lambda hz: 2 * hz / (0.5 + hz) / (1 + hz / 3), (6, 4.5, 3.8, 2.6, 3)),
     Rhythm(peak(5.5, 1.8), (2, 4.5, 5, 5.5, 4.5)),  # theta
     Rhythm(peak(20, 6), (4.5, 2.2, 1.2, 0.7, 1.6)),  # beta
     Rhythm(peak(40, 25), (5, 1.5, 0.7, 0.6, 0.4)),  # scalp muscle
@@ -40,12 +40,16 @@ SLOW_WAVES = (
     ),
 )
 
+ORBIT = (  # What an eye lead picks up by itself: the skin's drift, and the muscles of the face.
+    Rhythm(lambda hz: 2 * hz / (0.2 + hz) / (1 + (hz / 1.2) ** 1.5), (10, 7, 6, 6, 5)),
+    Rhythm(peak(25, 20), (4, 1.8, 1, 0.8, 0.9)),
+)
 EYE_MOVEMENTS = (
     Transient(  # saccade: a step that the amplifier's high-pass lets decay
-        lambda x: (1 - np.exp(-40 * x)) * np.exp(-4 * x) * (1 - x),
+        lambda x: (1 - np.exp(-((14 * x) ** 2))) * np.exp(-4 * x) * (1 - x),
         seconds=1.5,
         microvolts=120,
-        per_minute=(16, 0.3, 0, 0, 12),
+        per_minute=(18, 0.3, 0, 0, 7),
         either_sign=True,
     ),
     Transient(  # slow rolling of the eyes
