@@ -17,14 +17,19 @@ _PUBLIC = {
     "core.errors": ["InputError"],
     "core.hypnogram": ["Hypnogram"],
     "core.stages": ["STAGES"],
+    "core.streams": ["Streams"],
     "evaluation.statistics": ["sleep_statistics"],
     "io.hypnograms": ["read_hypnogram", "with_lights", "write_hypnogram"],
     "io.simulated_edf": ["write_simulated_edf"],
+    "io.streams": ["read_streams", "write_streams"],
+    "nap.fuser": ["Fuser"],
     "signals.simulator": ["simulate_night"],
     "workflows.evaluate": ["evaluate"],
+    "workflows.fuse": ["fuse"],
     "workflows.load": ["load_recording"],
     "workflows.result": ["StagingResult"],
     "workflows.stage": ["Stager", "stage"],
+    "workflows.train": ["train_nap"],
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_HOME)

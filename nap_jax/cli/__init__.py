@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import nap_jax
-from nap_jax.cli import convert, demo, evaluate, inspect, stage, stats
+from nap_jax.cli import convert, demo, evaluate, fuse, inspect, stage, stats, train
 from nap_jax.cli.console import refusing
 
 COMMANDS: list[Callable[..., None]] = [
@@ -21,6 +21,8 @@ COMMANDS: list[Callable[..., None]] = [
     stats.stats,
     evaluate.evaluate,
     convert.convert,
+    fuse.fuse,
+    train.train,
     demo.demo,
 ]
 

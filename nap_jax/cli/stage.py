@@ -8,16 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nap_jax.cli import fusion_options as fusion
 from nap_jax.cli.console import JsonFlag, complain, print_json, say, stderr, table, warn
 from nap_jax.core.errors import InputError
 
 if TYPE_CHECKING:
     from nap_jax.workflows.batch import Outcome
-
-
-class Method(StrEnum):
-    nap = "nap"
-    vote = "vote"
 
 
 class Export(StrEnum):
@@ -34,8 +30,8 @@ def stage(
     predictors: Annotated[
         str, typer.Option(help="default, or a comma-separated list of bandnet and yasa.")
     ] = "default",
-    method: Annotated[Method, typer.Option(help="How to fuse the predictors.")] = Method.nap,
-    model: Annotated[Path | None, typer.Option(help="Your own NAP model file.")] = None,
+    method: fusion.MethodOption = fusion.Method.nap,
+    model: fusion.ModelOption = None,
     export: Annotated[
         list[Export] | None,
         typer.Option(help="Also write EDF+ annotations, BIDS events or Luna's list. Repeatable."),
@@ -59,8 +55,7 @@ def stage(
         expand(predictors)
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--predictors") from error
-    if model is not None and method is Method.vote:
-        raise typer.BadParameter("It goes with --method nap, not vote.", param_hint="--model")
+    fusion.check(method, model)
 
     exports = tuple(choice.value for choice in export or ())
     options = batch.Options(predictors, method.value, model, _names(eeg), _names(eog), exports)

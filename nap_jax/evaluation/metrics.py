@@ -1,6 +1,6 @@
 """Agreement between a scoring and the truth. Epochs unscored on either side are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from jaxtyping import Float, Int
 
 from nap_jax.core.hypnogram import most_likely
 from nap_jax.core.stages import N_STAGES, STAGES, UNSCORED
+from nap_jax.core.streams import Fusion, Streams
 
 Stages = Int[np.ndarray, " epoch"]
 Probabilities = Float[np.ndarray, "epoch stage"]
@@ -101,6 +102,18 @@ def score(truths: Sequence[Stages], probabilities: Sequence[Probabilities]) -> S
         recordings=tuple(agreement(truth, most_likely(night)) for truth, night in pairs),
         calibration_error=calibration_error(np.concatenate(truths), np.concatenate(probabilities)),
     )
+
+
+def fused_with_truth(
+    fuse: Callable[[Streams], Fusion], nights: Iterable[Streams]
+) -> list[tuple[Any, Probabilities]]:
+    """Each night's own stages, and its fused probabilities."""
+    return [(night.stages, fuse(night).probabilities) for night in nights]
+
+
+def score_fusion(fuse: Callable[[Streams], Fusion], nights: Iterable[Streams]) -> Scores:
+    """Score a way of fusing streams against the stages that come with them."""
+    return score(*zip(*fused_with_truth(fuse, nights), strict=True))
 
 
 def _ratio(above: Any, below: Any) -> Any:

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -18,6 +18,8 @@ from nap_jax.io.atomic import atomic_write
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parents[1] / "weights"
 _DESCRIPTIVE = ("kind", "config", "preprocessing", "training_data", "scores")
+
+Config = TypeVar("Config")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,10 @@ class ModelFile:
     def provenance(self) -> dict[str, str]:
         """What a result records about the model that made it."""
         return {"version": self.checksum[:12], "training_data": self.training_data}
+
+    def configured(self, kind: Callable[..., Config]) -> Config:
+        """The configuration as a hashable object: JSON gave lists where it had tuples."""
+        return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in self.config.items()})
 
     def save(self, path: str | Path) -> None:
         manifest = {"format_version": FORMAT_VERSION, "stages": STAGES, "sha256": self.checksum}

@@ -34,18 +34,20 @@ class Origin:
 
     path: Path | None = None
     signals_sha256: str = ""
+    parts: tuple[Path, ...] = ()
+    """The files that `path` stands for, if it is only a name."""
 
     @classmethod
-    def of_file(cls, path: Path) -> Self:
+    def of_file(cls, path: Path, parts: tuple[Path, ...] = ()) -> Self:
         # Links are not followed: a result is named after the file that the user sees.
-        return cls(Path(os.path.abspath(path)))  # noqa: PTH100
+        return cls(Path(os.path.abspath(path)), parts=parts)  # noqa: PTH100
 
     @cached_property
     def sha256(self) -> str:
         if self.path is None:
             return self.signals_sha256
         companions = map(self.path.with_suffix, _COMPANIONS.get(self.path.suffix.lower(), ()))
-        first, *rest = (_sha256(path) for path in (self.path, *filter(Path.is_file, companions)))
+        first, *rest = map(_sha256, self.parts or (self.path, *filter(Path.is_file, companions)))
         return hashlib.sha256("".join([first, *rest]).encode()).hexdigest() if rest else first
 
     def as_json(self) -> dict[str, str | None]:

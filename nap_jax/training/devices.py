@@ -23,10 +23,22 @@ def use_every_core() -> None:
 
     It does nothing once JAX has computed anything, or where the user chose a number.
     """
-    if jax.config.jax_num_cpu_devices < 0 and "device_count" not in os.getenv("XLA_FLAGS", ""):
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv("XLA_FLAGS", ""):
         own = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         with contextlib.suppress(RuntimeError):
             jax.config.update("jax_num_cpu_devices", min(len(own) if own else 2, 16))
+
+
+def join_hosts(coordinator: str, hosts: int, host: int) -> None:
+    """Pool the devices of `hosts` processes. Each calls this first; 0 is at `coordinator`."""
+    jax.distributed.initialize(
+        coordinator,
+        hosts,
+        host,
+        cluster_detection_method="deactivate",
+        # JAX would otherwise listen on every interface, whatever address was given.
+        coordinator_bind_address=coordinator,
+    )
 
 
 @cache
@@ -65,6 +77,10 @@ def gradient_adder(loss: Loss, together_on_cpu: int) -> Callable[..., PyTree]:
 
     def of_group(params: PyTree, group: PyTree) -> tuple[Array, Array]:
         examples, real, keys = group
+        if len(real) == 1:
+            # A batch axis, even of one, makes XLA copy every array around every matrix product.
+            value, weight = loss(params, jax.tree.map(lambda leaf: leaf[0], examples), keys[0])
+            return value * real[0], weight * real[0]
         losses, weights = jax.vmap(loss, (None, 0, 0))(params, examples, keys)
         return losses @ real, weights @ real
 

@@ -35,6 +35,12 @@ class Schedule:
     """Stop after this many validations without a new best."""
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if min(self.steps, self.accumulate, self.check_every, self.patience) < 1:
+            raise InputError(
+                "Each of steps, accumulate, check_every and patience must be 1 or more."
+            )
+
 
 @dataclass(frozen=True, eq=False)
 class Task:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,10 +12,10 @@ from nap_jax.core.hypnogram import Hypnogram, unless_blanked
 from nap_jax.core.predictor import Predictor
 from nap_jax.core.recording import Recording
 from nap_jax.core.stages import EPOCH_SECONDS, UNSCORED
-from nap_jax.core.streams import Fusion, Streams, soft_vote
 from nap_jax.io.arrays import Rates
 from nap_jax.io.results import Origin
 from nap_jax.predictors.registry import Choice, load_predictors
+from nap_jax.workflows.fuse import Method
 from nap_jax.workflows.load import load_recording
 from nap_jax.workflows.predict import keep_stageable, predict_streams
 from nap_jax.workflows.result import StagingResult
@@ -30,8 +30,7 @@ class Stager:
     """Predictors and a way to fuse them, loaded once for any number of recordings."""
 
     predictors: tuple[Predictor, ...]
-    fuse: Callable[[Streams], Fusion]
-    fusion_provenance: Mapping[str, Any]
+    method: Method
 
     @classmethod
     def load(
@@ -41,23 +40,15 @@ class Stager:
         model: str | os.PathLike[str] | None = None,
     ) -> Self:
         """See `stage` for the arguments."""
-        if method == "nap":
-            from nap_jax.nap.fuser import Fuser
-
-            fuser = Fuser.load(None if model is None else Path(model))
-            return cls(load_predictors(predictors), fuser, {"method": method, **fuser.provenance})
-        if method != "vote":
-            raise InputError(f"There is no method called '{method}'; choose nap or vote.")
-        if model is not None:
-            raise InputError(f"{model}: a model file goes with the method nap, not vote.")
-        return cls(load_predictors(predictors), soft_vote, {"method": method})
+        fusion = Method.load(method, None if model is None else Path(model))
+        return cls(load_predictors(predictors), fusion)
 
     def settings(self, eeg: Names = None, eog: Names = None) -> dict[str, Any]:
         """All that decides a result, besides the recording and this package's version."""
         predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
         return {
             "options": {"eeg": eeg, "eog": eog},
-            "models": {"predictors": predictors, "fusion": dict(self.fusion_provenance)},
+            "models": {"predictors": predictors, "fusion": dict(self.method.provenance)},
         }
 
     def __call__(
@@ -72,7 +63,7 @@ class Stager:
         origin = _origin(source, recording)
         recording = keep_stageable(recording, self.predictors)
         streams = predict_streams(recording, self.predictors)
-        fusion = self.fuse(streams)
+        fusion = self.method.fuse(streams)
         hypnogram = Hypnogram.from_probabilities(
             fusion.probabilities, unless_blanked(recording.start)
         )

@@ -1,7 +1,8 @@
 """Training a band-power network on nights, naps and days, from any lead."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import flax.linen as nn
@@ -25,17 +26,25 @@ class BandRecipe:
     )
     segments: int = 16
     length: int = 128
-    balance: float = 0.3
+    balance: float = 0.4
     naps: float = 0.15
     """The share of segments that come from a crop of 10 minutes to 2 hours, scaled on its own."""
     days: float = 0.15
     """The share that come from a night lengthened with wake, up to 24 hours."""
     blends: float = 0.25
-    """The share of EEG segments that mix two leads, as a lead between them would."""
+    """The share mixed with another EEG: a lead between two, or an EOG against a mastoid."""
     colour: float = 0.25
     """The SD of a log gain on each band, as another lead or amplifier would have."""
+    contrast: float = 0.08
+    """The SD of the log of a factor on how far each band swings, as another noise floor gives."""
     offset: float = 0.1
     """The SD of a shift of each input."""
+
+    def with_steps(self, steps: int) -> "BandRecipe":
+        return replace(self, schedule=replace(self.schedule, steps=steps))
+
+    def shortened(self, effort: float) -> "BandRecipe":
+        return self.with_steps(math.ceil(self.schedule.steps * effort))
 
 
 @dataclass(frozen=True)
@@ -72,9 +81,9 @@ def draw_segment(night: BandNight, recipe: BandRecipe, rng: np.random.Generator)
     epochs = _draw_recording(night.stages, recipe, rng)
     log_power, modality = _draw_lead(night, recipe, rng)
     # Starting up to half a segment outside lets the recording's ends be seen as often as the rest.
-    spare = len(epochs) - recipe.length
-    first = np.clip(rng.integers(-recipe.length // 2, max(spare, 0) + recipe.length // 2), 0, None)
-    stretch = slice(first := min(first, max(spare, 0)), first + recipe.length)
+    last, half = max(len(epochs) - recipe.length, 0), recipe.length // 2
+    first = np.clip(rng.integers(-half, last + half), 0, last)
+    stretch = slice(first, first + recipe.length)
     inputs = band_inputs(log_power[epochs], modality)[stretch]
     inputs[:, :-1] += rng.normal(0, recipe.offset, N_INPUTS - 1) * inputs[:, :-1].any(0)
     padding = (0, recipe.length - len(inputs))
@@ -104,8 +113,10 @@ def _draw_lead(
 ) -> tuple[Float[np.ndarray, "epoch band"], str]:
     channel = rng.integers(len(night.modalities))
     modality, log_power = night.modalities[channel], night.log_power[:, channel]
-    others = [i for i, kind in enumerate(night.modalities) if kind == modality and i != channel]
+    others = [i for i, kind in enumerate(night.modalities) if kind == "eeg" and i != channel]
     if others and rng.random() < recipe.blends:
         other = night.log_power[:, rng.choice(others)]
         log_power = np.log(np.exp(log_power) + np.exp(other + rng.normal()))
-    return log_power + rng.normal(0, recipe.colour, len(BANDS)).astype(np.float32), modality
+    middle = log_power.mean(0)
+    swing = (log_power - middle) * rng.lognormal(0, recipe.contrast, len(BANDS))
+    return (middle + rng.normal(0, recipe.colour, len(BANDS)) + swing).astype(np.float32), modality

@@ -1,0 +1,113 @@
+"""What the shipped NAP learns from, and the sets that are reserved for testing it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from nap_jax.core.streams import Probabilities, Streams
+from nap_jax.evaluation.consensus import consensus
+from nap_jax.evaluation.splits import subject_folds
+from nap_jax.io import band_tables
+from nap_jax.io.band_tables import BandNight
+from nap_jax.io.streams.checks import as_probabilities
+from nap_jax.nap.presets import PRESETS
+from nap_jax.workflows.band_streams import KINDS, Predictions, as_streams, out_of_fold
+
+RECIPE = PRESETS["anchored"].but(
+    steps=4000,
+    check_every=4000,
+    recordings=12,
+    most_predictors=3,
+    temperature=0.25,
+    offset=0.3,
+    hard=0.15,
+)
+"""The anchored preset, with predictors disguised enough that it suits ones it has never met."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The development subjects of Sleep-EDF, with every out-of-fold stream that we have of them."""
+
+    nights: Sequence[BandNight]
+    predicted: Mapping[str, Predictions]
+    labels: Mapping[str, Probabilities]
+    """By night, the hard labels of four published networks that read the raw signals."""
+
+    @classmethod
+    def build(cls, data: Path, cache: Path, quick: bool = False) -> Self:
+        """Fit the predictors, unless `cache` has their outputs. `quick` is for smoke tests."""
+        effort, every = (0.01, 12) if quick else (1.0, 1)
+        files = band_tables.sleep_edf_files(data, "SC", band_tables.DEVELOPMENT)[::every]
+        nights = [band_tables.read_band_night(path) for path in files]
+        folds = subject_folds(nights, 3)
+        labels = [band_tables.read_table(path)["model_stages"] for path in files]
+        return cls(
+            nights,
+            {kind: out_of_fold(kind, folds, cache, effort) for kind in KINDS},
+            {n.name: band_tables.label_streams(own) for n, own in zip(nights, labels, strict=True)},
+        )
+
+    def soft(self, night: BandNight, kinds: Sequence[str]) -> Streams:
+        """Two EEG channels and one EOG, by these kinds of predictor."""
+        return as_streams(night, {kind: self.predicted[kind] for kind in kinds})
+
+    def one_lead(self, night: BandNight, kinds: Sequence[str]) -> Streams:
+        """The first EEG channel alone."""
+        return _of_eeg(night, self.soft(night, kinds).probabilities["eeg"][:, :1])
+
+    def hard(self, night: BandNight, models: Sequence[int]) -> Streams:
+        return _of_eeg(night, self.labels[night.name][:, :, models])
+
+    def assorted(
+        self, nights: Sequence[BandNight], kinds: Sequence[str], models: Sequence[int]
+    ) -> list[Streams]:
+        """Each night twice: in full; and as labels, by turns alone or beside soft predictors."""
+        streams = []
+        for index, night in enumerate(nights):
+            labels = self.hard(night, models).probabilities["eeg"]
+            soft = self.one_lead(night, kinds).probabilities["eeg"][
+                :, :, : len(kinds) * (index % 2)
+            ]
+            streams += [self.soft(night, kinds), _of_eeg(night, np.concatenate([labels, soft], 2))]
+        return streams
+
+    def checks(
+        self, nights: Sequence[BandNight], kinds: Sequence[str], models: Sequence[int]
+    ) -> list[Streams]:
+        """To validate and calibrate on: few streams as well as many, as users will have."""
+        return self.assorted(nights, kinds, models) + [self.one_lead(n, kinds[:2]) for n in nights]
+
+
+def _of_eeg(night: BandNight, grid: Probabilities) -> Streams:
+    return Streams({"eeg": grid}, stages=night.stages, subject=night.subject)
+
+
+def reserved_sets(data: Path) -> dict[str, list[Streams]]:
+    """Other people's predictions for the subjects that the shipped models never saw."""
+
+    def night(path: Path, grid: Probabilities, stages: np.ndarray, names: tuple) -> Streams:
+        return Streams({"eeg": grid}, predictors={"eeg": names}, stages=stages, subject=path.stem)
+
+    def labelled(path: Path, names: tuple[str, ...]) -> Streams:
+        table = band_tables.read_table(path)
+        truth = consensus(table["scorers"]) if "scorers" in table else table["stages"]
+        return night(path, band_tables.label_streams(table["model_stages"]), truth, names)
+
+    def soft(path: Path) -> Streams:
+        table = band_tables.read_table(path)
+        grid = as_probabilities(table["probabilities"][:, :, None], str(path))
+        return night(path, grid, table["stages"], ("stager",))
+
+    cassette = band_tables.sleep_edf_files(data, "SC", band_tables.RESERVED)
+    four, six = band_tables.SLEEP_EDF_MODELS, band_tables.DOD_MODELS
+    return {
+        "sc_probabilities": [soft(path) for path in cassette],
+        "sc_labels": [labelled(path, four) for path in cassette],
+        "st_labels": [labelled(path, four) for path in band_tables.sleep_edf_files(data, "ST")],
+        "dod_h": [labelled(path, six) for path in band_tables.dod_files(data, "dodh")],
+        "dod_o": [labelled(path, six) for path in band_tables.dod_files(data, "dodo")],
+    }
