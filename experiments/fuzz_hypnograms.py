@@ -8,26 +8,17 @@ that names the file. Inputs that do otherwise are saved in `--keep`. Needs a POS
 100,000 inputs take about three minutes on one core. Result: no finding.
 """
 
-import argparse
 import json
 import random
 import re
-import resource
-import signal
-import sys
-import tempfile
-import time
-import warnings
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from _fuzz import check_refusal, run
 
 import nap_jax
 
-SECONDS_CAP = 5
-MEMORY_CAP = 2 << 30
 TEXTS = {
     "list.txt": "stage\nW\nW\nN1\n2\n?\nREM\n",
     "codes.txt": "[HypnogramAASM]\n" + "5\n" * 6 + "2\n" * 6 + "4\n" * 7,
@@ -102,11 +93,8 @@ def outcome(path: Path, rng: random.Random) -> str:
     try:
         hypnogram = nap_jax.read_hypnogram(path, codes=rng.choice([None, "aasm", "dreams-rk"]))
     except nap_jax.InputError as error:
-        cause: BaseException | None = error
-        while cause := cause.__cause__:
-            assert not isinstance(cause, MemoryError | TimeoutError), "reached a cap"
-        assert str(error).startswith(str(path)), "the refusal does not name the file"
-        assert str(error).isprintable() and len(str(error)) < 1000, "the refusal is not one line"
+        check_refusal(error, path)
+        assert len(str(error)) < 1000, "the refusal is too long"
         return "refused"
     assert len(hypnogram) and -1 <= hypnogram.stages.min() <= hypnogram.stages.max() <= 4
     assert all(warning.isprintable() for warning in hypnogram.warnings), "unsafe text"
@@ -114,46 +102,15 @@ def outcome(path: Path, rng: random.Random) -> str:
     return "read"
 
 
-def ring(*_: object) -> None:
-    raise TimeoutError
+def mutator(folder: Path, data: Path | None):
+    originals = seeds(folder, data)
 
+    def mutant(rng: random.Random) -> tuple[str, bytes]:
+        suffix, original = rng.choice(originals)
+        return suffix, mutate(original, suffix == ".edf", rng)
 
-def fuzz(n_inputs: int, seed: int, data: Path | None, keep: Path) -> dict[str, float]:
-    tally: Counter[str] = Counter(read=0, refused=0, findings=0)
-    seconds = []
-    with tempfile.TemporaryDirectory() as folder:
-        originals = seeds(Path(folder), data)
-        for index in range(n_inputs):
-            rng = random.Random(f"{seed}/{index}")
-            suffix, original = rng.choice(originals)
-            mutant = Path(folder) / f"{index}{suffix}"
-            mutant.write_bytes(mutate(original, suffix == ".edf", rng))
-            seconds.append(-time.process_time())
-            signal.alarm(SECONDS_CAP)
-            try:
-                tally[outcome(mutant, rng)] += 1
-            except Exception as finding:
-                tally["findings"] += 1
-                print(f"{mutant.name}: {finding!r:.200}", file=sys.stderr)
-                keep.mkdir(exist_ok=True)
-                (keep / mutant.name).write_bytes(mutant.read_bytes())
-            signal.alarm(0)
-            seconds[-1] += time.process_time()
-            mutant.unlink()
-    return {"inputs": n_inputs, **tally, "slowest_seconds": round(max(seconds), 3)}
+    return mutant
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, help="also mutate the real hypnograms under DIR")
-    parser.add_argument("--quick", action="store_true", help="2,000 inputs")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, default=Path("fuzz-findings"))
-    given = parser.parse_args()
-
-    signal.signal(signal.SIGALRM, ring)
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    warnings.simplefilter("error")
-    figures = fuzz(2_000 if given.quick else 100_000, given.seed, given.data, given.keep)
-    print(json.dumps(figures))
-    sys.exit(figures["findings"] > 0)
+    run(mutator, outcome, quick_inputs=2_000)

@@ -8,27 +8,17 @@ carry the patient's name. Inputs that do otherwise are saved in `--keep`. Needs 
 100,000 inputs take about six minutes on one core. Result: no finding.
 """
 
-import argparse
 import io
-import json
 import random
-import resource
-import signal
-import sys
-import tempfile
-import time
-import warnings
-from collections import Counter
 from pathlib import Path
 
 import edfio
 import numpy as np
+from _fuzz import check_refusal, run
 
 from nap_jax.core.errors import InputError
 from nap_jax.workflows.load import load_recording
 
-SECONDS_CAP = 5
-MEMORY_CAP = 2 << 30
 PATIENT = "Quixote"
 NUMBERS = [
     *("", "0", "-1", "1", "2", "30", "0.001", "0,5", "1e-99", "1e99", "-1e38", "1e308", "nan"),
@@ -90,13 +80,12 @@ def mutate(seed: bytes, rng: random.Random) -> bytes:
     return bytes(data)
 
 
-def outcome(path: Path) -> str:
+def outcome(path: Path, _: random.Random) -> str:
     """`read` or `refused`. Raises if the input ends in any other way."""
     try:
         recording = load_recording(path, modalities=("eeg", "eog", "emg"))
     except InputError as error:
-        assert not isinstance(error.__cause__, MemoryError | TimeoutError), "reached a cap"
-        assert str(error).startswith(str(path)), "the refusal does not name the file"
+        check_refusal(error, path)
         shown, result = [str(error)], "refused"
     else:
         for channel in recording.channels:
@@ -110,48 +99,15 @@ def outcome(path: Path) -> str:
     return result
 
 
-def out_of_time(*_: object) -> None:
-    raise TimeoutError
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", type=Path, help="also mutate the recordings under DIR/files")
-    parser.add_argument("--quick", action="store_true", help="1,000 inputs")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, default=Path("fuzz-findings"))
-    options = parser.parse_args()
-
+def mutator(_: Path, data: Path | None):
     generated = generated_seeds()
-    paths = sorted(options.data.glob("files/*/*.[eb]df")) if options.data else []
-    real = [path.read_bytes() for path in paths]
-    warnings.simplefilter("error")
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
-    signal.signal(signal.SIGALRM, out_of_time)
+    real = [path.read_bytes() for path in sorted(data.glob("files/*/*.[eb]df"))] if data else []
 
-    counts: Counter[str] = Counter(read=0, refused=0, findings=0)
-    slowest = 0.0
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "mutant.edf"
-        for index in range(1_000 if options.quick else 100_000):
-            rng = random.Random(f"{options.seed}/{index}")
-            data = mutate(rng.choice(real if real and rng.random() < 0.03 else generated), rng)
-            path.write_bytes(data)
-            began = time.perf_counter()
-            signal.alarm(SECONDS_CAP)
-            try:
-                counts[outcome(path)] += 1
-            except Exception as error:
-                counts["findings"] += 1
-                options.keep.mkdir(exist_ok=True)
-                (options.keep / f"{index}.edf").write_bytes(data)
-                print(f"{index}: {error!r}", file=sys.stderr)
-            signal.alarm(0)
-            slowest = max(slowest, time.perf_counter() - began)
+    def mutant(rng: random.Random) -> tuple[str, bytes]:
+        return ".edf", mutate(rng.choice(real if real and rng.random() < 0.03 else generated), rng)
 
-    print(json.dumps({"inputs": counts.total(), **counts, "slowest_seconds": round(slowest, 3)}))
-    return 1 if counts["findings"] else 0
+    return mutant
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run(mutator, outcome, quick_inputs=1_000)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nap_jax.cli import channel_options as channels
 from nap_jax.cli.console import JsonFlag, plain, print_json, stdout, table, warn
 
 if TYPE_CHECKING:
@@ -13,8 +14,9 @@ if TYPE_CHECKING:
 
 def inspect(
     recording: Annotated[Path, typer.Argument(help="The recording.")],
-    eeg: Annotated[list[str] | None, typer.Option(help="An EEG channel to use.")] = None,
-    eog: Annotated[list[str] | None, typer.Option(help="An EOG channel to use.")] = None,
+    eeg: channels.Eeg = None,
+    eog: channels.Eog = None,
+    predictors: channels.Predictors = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """Show which channels would be staged, and why.
@@ -23,9 +25,14 @@ def inspect(
 
     Example: nap inspect night.edf
     """
+    from nap_jax.predictors.registry import needs_of
     from nap_jax.workflows.load import load_recording
+    from nap_jax.workflows.predict import keep_stageable
 
-    summary = _summary(load_recording(recording, eeg=eeg, eog=eog))
+    channels.check_predictors(predictors)
+    eeg_names, eog_names = channels.names(eeg, eog)
+    loaded = load_recording(recording, eeg=eeg_names, eog=eog_names)
+    summary = _summary(keep_stageable(loaded, needs_of(predictors)))
     if as_json:
         print_json(summary)
     else:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nap_jax.cli import channel_options as channels
 from nap_jax.cli import fusion_options as fusion
 from nap_jax.cli.console import JsonFlag, complain, print_json, say, stderr, table, warn
-from nap_jax.core.errors import InputError
 
 if TYPE_CHECKING:
     from nap_jax.workflows.batch import Outcome
@@ -25,11 +25,9 @@ class Export(StrEnum):
 def stage(
     recordings: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
-    eeg: Annotated[list[str] | None, typer.Option(help="An EEG channel to use.")] = None,
-    eog: Annotated[list[str] | None, typer.Option(help="An EOG channel to use.")] = None,
-    predictors: Annotated[
-        str, typer.Option(help="default, or a comma-separated list of bandnet and yasa.")
-    ] = "default",
+    eeg: channels.Eeg = None,
+    eog: channels.Eog = None,
+    predictors: channels.Predictors = "default",
     method: fusion.MethodOption = fusion.Method.nap,
     model: fusion.ModelOption = None,
     export: Annotated[
@@ -48,17 +46,13 @@ def stage(
 
     Example: nap stage night.edf -o out
     """
-    from nap_jax.predictors.registry import expand
     from nap_jax.workflows import batch
 
-    try:
-        expand(predictors)
-    except InputError as error:
-        raise typer.BadParameter(str(error), param_hint="--predictors") from error
+    channels.check_predictors(predictors)
     fusion.check(method, model)
 
     exports = tuple(choice.value for choice in export or ())
-    options = batch.Options(predictors, method.value, model, _names(eeg), _names(eog), exports)
+    options = batch.Options(predictors, method.value, model, *channels.names(eeg, eog), exports)
     tasks = batch.plan(recordings, output)
     done = _follow(batch.run(tasks, options, jobs), len(tasks))
     by_task = {outcome.task: outcome for outcome in done}
@@ -72,10 +66,6 @@ def stage(
     if as_json:
         print_json({**totals, "recordings": [_as_json(outcome) for outcome in outcomes]})
     raise typer.Exit(1 if counts["failed"] else 0)
-
-
-def _names(given: list[str] | None) -> tuple[str, ...] | None:
-    return None if given is None else tuple(given)
 
 
 def _follow(outcomes: Iterable["Outcome"], total: int) -> list["Outcome"]:

@@ -9,8 +9,9 @@ from jaxtyping import Float
 from nap_jax.core.recording import Channel
 
 
-@runtime_checkable
-class Predictor(Protocol):
+class Suitability(Protocol):
+    """The part of a predictor that says which channels it can stage."""
+
     @property
     def name(self) -> str: ...
 
@@ -22,6 +23,9 @@ class Predictor(Protocol):
     def min_rate(self) -> float:
         """It suits only channels sampled faster than this, in Hz."""
 
+
+@runtime_checkable
+class Predictor(Suitability, Protocol):
     @property
     def provenance(self) -> Mapping[str, Any]:
         """What a result records about it, as JSON: at least a `version`."""

@@ -104,7 +104,7 @@ def _optional(package: str, path: Path) -> ModuleType:
         return importlib.import_module(package)
     except ImportError:
         raise InputError(
-            f"{path}: reading it needs {package}, so run: pip install 'nap-jax[formats]'"
+            f"{path}: reading it needs {package}, so run pip install '.[formats]' in your clone."
         ) from None
 
 

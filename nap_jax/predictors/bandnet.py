@@ -15,6 +15,7 @@ from nap_jax.core.stages import EPOCH_SECONDS
 from nap_jax.io.model_file import SHIPPED, ModelFile
 from nap_jax.predictors.bands.inputs import BANDS
 from nap_jax.predictors.bands.networks import DilatedNet, predict
+from nap_jax.predictors.needs import BANDNET
 from nap_jax.signals.filters import band_passed, resampled
 from nap_jax.signals.spectra import band_powers, median_welch
 
@@ -46,10 +47,9 @@ class Bandnet:
     scores: Mapping[str, Any] = field(default_factory=dict)
     preprocessing: Mapping[str, Any] = field(default_factory=PREPROCESSING.copy)
 
-    name: ClassVar = "bandnet"
-    modalities: ClassVar = ("eeg", "eog")
-    # At 50 Hz, the rate of many EOGs, only the top of an EEG's last band is lost.
-    min_rate: ClassVar = 49.0
+    name: ClassVar = BANDNET.name
+    modalities: ClassVar = BANDNET.modalities
+    min_rate: ClassVar = BANDNET.min_rate
 
     @classmethod
     def load(cls, path: str | Path | None = None) -> Self:

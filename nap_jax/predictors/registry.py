@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from nap_jax.core.errors import InputError
-from nap_jax.core.predictor import Predictor
+from nap_jax.core.predictor import Predictor, Suitability
+from nap_jax.predictors.needs import BANDNET, YASA
 from nap_jax.predictors.yasa import Yasa
 
 Choice = str | Sequence[str | Predictor]
@@ -17,6 +18,7 @@ def _bandnet() -> Predictor:
 
 
 LOADERS: dict[str, Callable[[], Predictor]] = {"bandnet": _bandnet, "yasa": Yasa}
+NEEDS = {needs.name: needs for needs in (BANDNET, YASA)}
 PRESETS = {"default": ("bandnet", "yasa")}
 
 
@@ -32,6 +34,11 @@ def expand(choice: Choice) -> list[str | Predictor]:
             choices = ", ".join([*PRESETS, *LOADERS])
             raise InputError(f"There is no predictor called '{name}'; choose from {choices}.")
     return chosen
+
+
+def needs_of(choice: Choice) -> list[Suitability]:
+    """Which channels each chosen predictor suits. Loads nothing."""
+    return [NEEDS[c] if isinstance(c, str) else c for c in expand(choice)]
 
 
 def load_predictors(choice: Choice) -> tuple[Predictor, ...]:

@@ -13,6 +13,7 @@ from jaxtyping import Float, Int
 
 from nap_jax.core.recording import Channel
 from nap_jax.core.stages import EPOCH_SECONDS, N_STAGES
+from nap_jax.predictors.needs import YASA
 
 RATE = 100
 """The rate at which YASA computes its features."""
@@ -24,9 +25,9 @@ COLUMNS = ["WAKE", "N1", "N2", "N3", "REM"]
 class Yasa:
     """LightGBM on 65 features of one EEG channel, trained on NSRR cohorts."""
 
-    name: str = "yasa"
-    modalities: tuple[str, ...] = ("eeg",)
-    min_rate: float = 80
+    name: str = YASA.name
+    modalities: tuple[str, ...] = YASA.modalities
+    min_rate: float = YASA.min_rate
 
     @property
     def provenance(self) -> Mapping[str, Any]:

@@ -7,13 +7,13 @@ import numpy as np
 from jaxtyping import Float
 
 from nap_jax.core.errors import InputError
-from nap_jax.core.predictor import Predictor
+from nap_jax.core.predictor import Predictor, Suitability
 from nap_jax.core.recording import Channel, Recording
 from nap_jax.core.stages import N_STAGES
 from nap_jax.core.streams import Streams
 
 
-def keep_stageable(recording: Recording, predictors: Sequence[Predictor]) -> Recording:
+def keep_stageable(recording: Recording, predictors: Sequence[Suitability]) -> Recording:
     """Drop the channels that no predictor can use, and warn of those that only some can."""
     channels, dropped, warnings = [], dict(recording.dropped), list(recording.warnings)
     for channel in recording.channels:
@@ -48,7 +48,7 @@ def predict_streams(recording: Recording, predictors: Sequence[Predictor]) -> St
     return Streams(probabilities, channel_names, predictor_names)
 
 
-def _suits(predictor: Predictor, channel: Channel) -> bool:
+def _suits(predictor: Suitability, channel: Channel) -> bool:
     return channel.rate > predictor.min_rate
 
 

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from nap_jax.cli import app
+from nap_jax.io.simulated_edf import write_simulated_edf
 from nap_jax.signals.simulator import simulate_night
 
 
@@ -54,6 +55,22 @@ def test_the_tables_show_labels_as_text(night):
 def test_channels_can_be_named(night):
     report = json.loads(inspect(night, "--eeg", "[red]", "--json").stdout)
     assert report["channels"] == ["[red]", "EOG"]
+
+
+def test_a_kind_of_channel_can_be_left_out(night):
+    assert json.loads(inspect(night, "--eog", "none", "--json").stdout)["channels"] == ["C4-M1"]
+    assert json.loads(inspect(night, "--eeg", "None", "--json").stdout)["channels"] == ["EOG"]
+    assert inspect(night, "--eeg", "none", "--eog", "none").exit_code == 2
+    assert inspect(night, "--eog", "none", "--eog", "EOG").exit_code == 2
+
+
+def test_it_shows_what_the_predictors_would_skip_or_drop(tmp_path):
+    slow = write_simulated_edf(simulate_night(0.1, rate=64).recording, tmp_path / "slow.edf")
+    report = json.loads(inspect(str(slow), "--json").stdout)
+    assert report["warnings"] == ["C4-M1: yasa needs a rate above 80 Hz, not 64 Hz, and skips it."]
+    refusal = inspect(str(slow), "--predictors", "yasa")
+    assert refusal.exit_code == 1
+    assert "E1-M2: none of the chosen predictors stages EOG" in refusal.stderr
 
 
 def test_a_bad_file_ends_in_one_sentence(tmp_path):

@@ -107,7 +107,7 @@ def test_hdf5_in_an_unknown_layout_is_refused(tmp_path):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "h5py", None)
     (tmp_path / "night.h5").touch()
-    with pytest.raises(InputError, match=r"nap-jax\[formats\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[formats\]'"):
         open_recording(tmp_path / "night.h5")
 
 

@@ -90,7 +90,7 @@ def _parsing(kind: str, refusal: type[InputError] = InputError) -> Iterator[None
         raise
     except ImportError as error:
         raise InputError(
-            f"reading {kind} needs {error.name}; install nap-jax with its 'formats' extra."
+            f"reading {kind} needs {error.name}, so run pip install '.[formats]' in your clone."
         ) from error
     except Exception as error:
         raise refusal(f"it is not a valid {kind} file; export it again.") from error

@@ -1,0 +1,41 @@
+"""The options that decide which channels are staged, which `nap stage` and `nap inspect` share."""
+
+from typing import Annotated
+
+import typer
+
+from nap_jax.core.errors import InputError
+
+Eeg = Annotated[list[str] | None, typer.Option(help="An EEG channel to use, or none. Repeatable.")]
+Eog = Annotated[list[str] | None, typer.Option(help="An EOG channel to use, or none. Repeatable.")]
+Predictors = Annotated[
+    str, typer.Option(help="default, or a comma-separated list of bandnet and yasa.")
+]
+
+
+def names(
+    eeg: list[str] | None, eog: list[str] | None
+) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+    """The values of --eeg and --eog as Python takes them: None to search, empty for none."""
+    chosen = _names(eeg, "--eeg"), _names(eog, "--eog")
+    if chosen == ((), ()):
+        raise typer.BadParameter("Staging needs EEG or EOG, so only one of them can be none.")
+    return chosen
+
+
+def check_predictors(predictors: str) -> None:
+    from nap_jax.predictors.registry import expand
+
+    try:
+        expand(predictors)
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint="--predictors") from error
+
+
+def _names(given: list[str] | None, option: str) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    channels = tuple(name for name in given if name.casefold() != "none")
+    if 0 < len(channels) < len(given):
+        raise typer.BadParameter("Give channels or none, not both.", param_hint=option)
+    return channels
