@@ -14,7 +14,6 @@ from _shared import run, shortened
 
 from nap_jax.core.streams import soft_vote
 from nap_jax.evaluation.metrics import score, score_fusion
-from nap_jax.evaluation.splits import hold_out
 from nap_jax.io.band_tables import RESERVED, read_band_night, sleep_edf_files
 from nap_jax.nap.training import fit_nap
 from nap_jax.predictors.bandnet import Bandnet
@@ -39,10 +38,8 @@ def build_bandnet(pool, data, work, effort):
 
 
 def build_nap(pool, test, work, recipe):
-    kinds, models = list(KINDS), range(4)
-    training, validation = hold_out(pool.nights, 6)
-    checks = pool.checks(validation, kinds, models)
-    fuser, _ = fit_nap(pool.assorted(training, kinds, models), checks, recipe, folder=work / "nap")
+    training = pool.assorted(pool.nights, list(KINDS), range(4))
+    fuser, _ = fit_nap(training, [], recipe, folder=work / "nap")
     figures = score_fusion(fuser, test).as_json()
     scores = {"SC subjects 00-19, an unseen predictor on two EEG channels": figures}
     data = f"{SLEEP_EDF}: five predictors' out-of-fold outputs on {POWERS}, and {LABELS}"

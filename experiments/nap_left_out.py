@@ -34,12 +34,9 @@ def experiment(data, work, quick, design):
     groups = subject_folds(pool.nights, 5, seed=1)
     rows = {}
     for half, (seen, unseen) in enumerate([HALVES, HALVES[::-1]][: 1 if quick else 2]):
-        training, checks = (
-            pool.assorted(all_but(groups, 0, 1), *seen),
-            pool.checks(groups[0], *seen),
-        )
+        training = pool.assorted(all_but(groups, 0, 1), *seen)
         folder = work / f"nap_left_out/{half}"
-        fuser, _ = fit_nap(training, checks, shortened(RECIPE, quick), folder=folder)
+        fuser, _ = fit_nap(training, [], shortened(RECIPE, quick), folder=folder)
         for name, nights in unseen_sets(pool, groups[0 if design else 1], *unseen).items():
             vote, nap = score_fusion(soft_vote, nights), score_fusion(fuser, nights)
             rows[name] = [vote.mean(), nap.mean(), vote.calibration_error, nap.calibration_error]

@@ -75,12 +75,6 @@ class Pool:
             streams += [self.soft(night, kinds), _of_eeg(night, np.concatenate([labels, soft], 2))]
         return streams
 
-    def checks(
-        self, nights: Sequence[BandNight], kinds: Sequence[str], models: Sequence[int]
-    ) -> list[Streams]:
-        """To validate and calibrate on: few streams as well as many, as users will have."""
-        return self.assorted(nights, kinds, models) + [self.one_lead(n, kinds[:2]) for n in nights]
-
 
 def _of_eeg(night: BandNight, grid: Probabilities) -> Streams:
     return Streams({"eeg": grid}, stages=night.stages, subject=night.subject)

@@ -1,5 +1,6 @@
 import itertools
 import math
+from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,7 @@ from jaxtyping import jaxtyped
 from nap_jax.core.errors import InputError
 from nap_jax.core.streams import Streams, soft_vote
 from nap_jax.nap.attention import attend_along
+from nap_jax.nap.calibration import Calibration
 from nap_jax.nap.fuser import Fuser
 from nap_jax.nap.layers import dropout
 from nap_jax.nap.model import Nap, NapConfig, initial_params
@@ -49,6 +51,11 @@ def by_the_equations(config, params, streams):
     def softmax(x):
         return np.exp(x) / np.exp(x).sum()
 
+    if config.anchored:
+        streams = {
+            n: np.where(g.max(-1, keepdims=True) == 1, 0.85 * g + 0.03, g)
+            for n, g in streams.items()
+        }
     tokens = {}
     for m, name in enumerate(config.modalities):
         for t, c, b in np.ndindex(streams[name].shape[:3]):
@@ -98,6 +105,7 @@ def by_the_equations(config, params, streams):
 @pytest.mark.parametrize("config", [PAPER, ANCHORED], ids=["paper", "anchored"])
 def test_equals_the_equations_on_a_night_shorter_than_a_window(config):
     fuser, streams = random_fuser(config), random_streams(7, eeg=(3, 2), eog=(2, 1))
+    streams["eeg"][:, 0, 1] = np.eye(5)[streams["eeg"][:, 0, 1].argmax(-1)]
     probabilities, weights = by_the_equations(config, fuser.params, streams)
     fusion = fuser(Streams(streams))
     np.testing.assert_allclose(fusion.probabilities, probabilities, atol=2e-5)
@@ -177,6 +185,7 @@ def test_only_the_anchored_nap_takes_modalities_it_never_saw():
 
 def test_a_saved_model_fuses_the_same(tmp_path):
     fuser, streams = random_fuser(ANCHORED), Streams(random_streams(30, eeg=(3, 2), eog=(2, 1)))
+    fuser = replace(fuser, calibration=Calibration((0.0, 0.3, 0.0, -0.1, 0.0), 1.2))
     fuser.save(tmp_path / "nap.safetensors")
     loaded = Fuser.load(tmp_path / "nap.safetensors")
     assert (loaded.config, loaded.provenance) == (fuser.config, fuser.provenance)
