@@ -7,6 +7,9 @@ from datetime import datetime
 import numpy as np
 from jaxtyping import Bool, Float32
 
+ENVELOPE_RATE = 1
+"""In Hz. An EMG at this rate is the muscle's amplitude, as in Sleep-EDF's cassette study."""
+
 
 @dataclass(frozen=True, eq=False)
 class Channel:
@@ -22,6 +25,10 @@ class Channel:
     """False where the recording has a gap or the lead had failed."""
     origin: str = ""
     """How it was obtained from the file's signals, in words."""
+
+    @property
+    def is_envelope(self) -> bool:
+        return self.modality == "emg" and self.rate == ENVELOPE_RATE
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from nap_jax.core.errors import InputError
+from nap_jax.core.recording import ENVELOPE_RATE
 from nap_jax.io.channel_labels import MASTOIDS, Meaning, mastoids_for, meaning_of, understand
 from nap_jax.io.leads import Lead, Source
 
@@ -71,7 +72,7 @@ def choose_montage(source: Source, wanted: Mapping[str, Sequence[str] | None]) -
             unused[lead.label] = f"{meaning.kind.upper()} that was not asked for"
         elif lead.microvolts_per_unit is None:
             dropped[lead.label] = f"its unit, {lead.unit}, is not a voltage"
-        elif reason := _unfit(lead):
+        elif reason := _unfit(lead, meaning.kind):
             dropped[lead.label] = reason
         else:
             candidates[lead] = meaning
@@ -91,8 +92,8 @@ def _overruled(lead: Lead, meaning: Meaning) -> Meaning:
     return meaning if lead.declared in (None, "eog", meaning.kind) else Meaning(None)
 
 
-def _unfit(lead: Lead) -> str | None:
-    if lead.rate < MIN_RATE:
+def _unfit(lead: Lead, kind: str) -> str | None:
+    if lead.rate < MIN_RATE and (kind, lead.rate) != ("emg", ENVELOPE_RATE):
         return f"sampled at {lead.rate:g} Hz, which is too slow"
     return lead.defect
 
@@ -174,7 +175,7 @@ def _named(source: Source, meanings: Meanings, name: str, modality: str) -> Deri
             raise InputError(f"{source.name}: it has no channel {name!r}, only {labels}.")
 
     for lead in derivation.leads:
-        if reason := _unfit(lead):
+        if reason := _unfit(lead, modality):
             raise InputError(f"{source.name}: {lead.label} cannot be used ({reason}).")
     if len({lead.rate for lead in derivation.leads}) > 1:
         raise InputError(f"{source.name}: the two leads of {name!r} differ in sampling rate.")

@@ -1,13 +1,76 @@
-"""Tables for spreadsheets, in which a user's text stays text."""
+"""Tables from spreadsheets; and for them, in which a user's text stays text."""
 
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from nap_jax.core.errors import InputError
 from nap_jax.io.atomic import write_text
+from nap_jax.io.text import read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_DELIMITERS = ",;\t|"
+_HEADER_LINES = 50
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table's cells under their titles, whose case does not matter."""
+
+    path: Path
+    delimiter: str
+    titles: Sequence[str]
+    lines: Sequence[int]
+    rows: Sequence[Sequence[str]]
+
+    def __contains__(self, title: str) -> bool:
+        return title.casefold() in map(str.casefold, self.titles)
+
+    def column(self, title: str) -> list[str]:
+        found = [at for at, own in enumerate(self.titles) if own.casefold() == title.casefold()]
+        if len(found) != 1:
+            raise InputError(f"{self.path}: it needs one column titled {title}, not {len(found)}.")
+        return [row[found[0]] if found[0] < len(row) else "" for row in self.rows]
+
+    def filled(self, title: str) -> list[str]:
+        """A column in which no cell may be empty."""
+        cells = self.column(title)
+        if "" in cells:
+            raise InputError(f"{self.path}: line {self.lines[cells.index('')]} has no {title}.")
+        return cells
+
+
+def read_sheet(path: Path, title: str) -> Sheet:
+    """The table whose header has this lower-case title. Notes above it and blank rows are left."""
+    try:
+        lines = read_text(path).splitlines()
+        for above, line in enumerate(lines[:_HEADER_LINES]):
+            for delimiter in _DELIMITERS:
+                titles = _cells(line, delimiter)
+                if len(titles) > 1 and title in map(str.casefold, titles):
+                    return _below_header(path, lines, above, delimiter)
+    except (OSError, csv.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{path}: it cannot be read ({cause}).") from error
+    raise InputError(f"{path}: it is not a CSV table with a column titled {title}.")
+
+
+def _below_header(path: Path, lines: Sequence[str], above: int, delimiter: str) -> Sheet:
+    titles, *rest = (_cells(line, delimiter) for line in lines[above:])
+    rows = {n: row for n, row in enumerate(rest, start=above + 2) if any(row) and row != titles}
+    if not rows:
+        raise InputError(f"{path}: it has no rows below its titles.")
+    for line, row in rows.items():
+        if any(row[len(titles) :]):
+            raise InputError(f"{path}: line {line} has more cells than there are titles.")
+    return Sheet(path, delimiter, titles, list(rows), list(rows.values()))
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    (cells,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    return [cell.strip() for cell in cells]
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from jaxtyping import Float32
 
-from nap_jax.core.recording import Channel
+from nap_jax.core.recording import ENVELOPE_RATE, Channel
 from nap_jax.core.stages import EPOCH_SECONDS
 from nap_jax.io.leads import Lead
 from nap_jax.io.montage import Derivation
 from nap_jax.signals import quality
-from nap_jax.signals.profile import Measured, Profile, measure
+from nap_jax.signals.profile import Measured, Profile, is_present, measure
 from nap_jax.signals.quality import Fault, Faults
 from nap_jax.signals.units import is_typical, unit_correction, unit_mismatch
 
@@ -18,7 +19,8 @@ from nap_jax.signals.units import is_typical, unit_correction, unit_mismatch
 @dataclass(frozen=True)
 class Derived:
     channel: Channel
-    profile: Profile
+    profile: Profile | None
+    """None for an envelope, which has no spectrum to be known by."""
     notes: tuple[str, ...]
     """What the user should know about the channel."""
 
@@ -32,12 +34,17 @@ class Rejected:
 
 def decode(lead: Lead, n_epochs: int) -> Measured:
     """A lead's samples, in microvolts if its header is right, and their profile."""
+    samples = _microvolts(lead, n_epochs)
+    return samples, measure(samples, lead.rate, n_epochs)
+
+
+def _microvolts(lead: Lead, n_epochs: int) -> Float32[np.ndarray, " sample"]:
     samples = lead.read()
     samples *= np.float32(lead.microvolts_per_unit or 1)
     # Readers and rounding may leave the last epoch a little short.
     if (short := round(n_epochs * EPOCH_SECONDS * lead.rate) - len(samples)) > 0:
         samples = np.pad(samples, (0, short), constant_values=np.nan)
-    return samples, measure(samples, lead.rate, n_epochs)
+    return samples
 
 
 def derive(
@@ -47,6 +54,8 @@ def derive(
 ) -> Derived | Rejected:
     """The finished channel, or why there is none."""
     active, reference, modality = derivation.active, derivation.reference, derivation.modality
+    if active.rate == ENVELOPE_RATE:
+        return _envelope(active, n_epochs)
     samples, profile = decode(active, n_epochs)
     electrodes, mismatch = [], 1.0
     if reference:
@@ -85,6 +94,18 @@ def derive(
         *_mask_notes(faults),
     )
     return Derived(channel, profile, tuple(dict.fromkeys(notes)))
+
+
+def _envelope(lead: Lead, n_epochs: int) -> Derived | Rejected:
+    """An EMG's amplitude. That of a resting muscle is steady, so only a flat night is a fault."""
+    samples = _microvolts(lead, n_epochs)[: n_epochs * EPOCH_SECONDS]
+    present = is_present(samples)
+    usable = np.asarray(present.reshape(n_epochs, -1).all(axis=1))
+    if not usable.any() or np.ptp(samples[present]) == 0:
+        return Rejected(lead.label, str(Fault.FLAT if usable.any() else Fault.MISSING))
+    samples = quality.bridged(samples, lead.rate, usable)
+    channel = Channel(lead.label, "emg", lead.rate, samples, usable, origin="as stored")
+    return Derived(channel, None, lead.repairs)
 
 
 def _lead_notes(derivation: Derivation) -> Iterator[str]:

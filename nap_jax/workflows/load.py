@@ -102,7 +102,9 @@ def _original_of(new: Derived, kept: Sequence[Derived]) -> str | None:
     for old in kept:
         # A copy that works for longer than the original is worth keeping.
         covered = (old.channel.usable >= new.channel.usable).all()
-        if covered and is_same_signal(old.profile, new.profile, new.channel.usable):
+        if not (covered and old.profile and new.profile):
+            continue
+        if is_same_signal(old.profile, new.profile, new.channel.usable):
             return old.channel.name
     return None
 

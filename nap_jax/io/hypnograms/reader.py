@@ -7,8 +7,6 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from nap_jax.core.codes import codes_named
 from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
@@ -16,6 +14,7 @@ from nap_jax.io.hypnograms import binary, markup
 from nap_jax.io.hypnograms.events import LONGEST_EPOCH, Hints
 from nap_jax.io.hypnograms.labels import NoStagesError
 from nap_jax.io.hypnograms.tables import read_table
+from nap_jax.io.text import read_text
 
 RESULT_TAG = ".hypnogram"
 """What `nap stage` puts between a result's name and the suffix of each hypnogram format."""
@@ -79,10 +78,7 @@ def _read(path: Path, hints: Hints) -> Hypnogram:
 def _decode(path: Path) -> str:
     if path.stat().st_size > MAX_TEXT_MEGABYTES * 1e6:
         raise NoStagesError(f"it is larger than the {MAX_TEXT_MEGABYTES} MB limit for a hypnogram.")
-    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    # Tables are mostly punctuation, which the default threshold takes for a wrong decoding.
-    match = from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=10).best()
-    text = str(match or "")
+    text = read_text(path)
     if "\0" in text:
         raise NoStagesError("it is not a text file; from a spreadsheet, save it as CSV.")
     return text
