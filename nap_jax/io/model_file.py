@@ -59,8 +59,8 @@ class ModelFile:
             partial.write_bytes(save(arrays, {"manifest": json.dumps(manifest)}))
 
     @classmethod
-    def load(cls, path: str | Path, kind: str) -> Self:
-        """Read a model of this `kind`, refusing a damaged file or one from a newer release."""
+    def load(cls, path: str | Path, kind: str | None = None) -> Self:
+        """Read a model, refusing a damaged file, one from a newer release, or another `kind`."""
         if not Path(path).is_file():
             raise InputError(f"{path}: there is no such model file.")
         try:
@@ -78,6 +78,6 @@ class ModelFile:
             raise InputError(f"{path}: it is damaged, or is not a nap-jax model file.") from error
         if not intact:
             raise InputError(f"{path}: it is damaged (its checksum is wrong); copy it again.")
-        if model.kind != kind:
+        if kind not in (None, model.kind):
             raise InputError(f"{path}: it holds a {model.kind} model, where a {kind} is needed.")
         return model

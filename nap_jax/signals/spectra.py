@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
@@ -29,11 +29,17 @@ def median_welch(
     return fft.rfftfreq(length, 1 / rate), median * (2 / (bias * rate * float(window @ window)))
 
 
+def in_band(
+    frequencies: Float[np.ndarray, " frequency"], band: tuple[float, float]
+) -> Bool[np.ndarray, " frequency"]:
+    return (frequencies >= band[0]) & (frequencies <= band[1])
+
+
 def band_powers(
     frequencies: Float[np.ndarray, " frequency"],
     density: Float[np.ndarray, "epoch frequency"],
     bands: Sequence[tuple[float, float]],
 ) -> Float[np.ndarray, "epoch band"]:
     """The area under `density` in each band, both edges included."""
-    inside = [(frequencies >= low) & (frequencies <= high) for low, high in bands]
+    inside = [in_band(frequencies, band) for band in bands]
     return np.stack([np.trapezoid(density[:, bins], frequencies[bins]) for bins in inside], -1)
