@@ -2,8 +2,9 @@
 
     python experiments/signal_quality.py --data DIR [--quick]
 
-Real EEG is the band powers of both EEG channels of the 153 Sleep-EDF cassette nights, on which the
-rules' thresholds were set. Takes about 5 s. Result: see docs/recordings.md.
+Real EEG is the band powers of both EEG channels of the Sleep-EDF cassette nights. The rules'
+durations follow from the longest spells in the development subjects; the reserved subjects are
+only counted. Takes about 10 s. Result: see docs/recordings.md.
 """
 
 import argparse
@@ -12,22 +13,46 @@ from pathlib import Path
 
 import numpy as np
 
-from nap_jax.signals.noise import is_noise
+from nap_jax.io.band_tables import DEVELOPMENT, RESERVED, read_band_night, sleep_edf_files
+from nap_jax.signals.noise import is_noise, is_pure, is_steady, is_white
 from nap_jax.signals.profile import measure
+from nap_jax.signals.runs import runs
 
 TABLE_BAND_WIDTHS = np.array([3.5, 4, 4, 4, 14])
 RATE, N_EPOCHS = 128, 240
 
 
-def rejected_real_eeg(paths: list[Path]) -> dict[str, object]:
-    rejected, n_epochs = {}, 0
-    for path in paths:
-        density = np.exp(np.load(path)["log_bandpower"].astype(float)) / TABLE_BAND_WIDTHS
-        for channel, name in enumerate(("Fpz-Cz", "Pz-Oz")):
-            n_epochs += len(density)
-            if count := int(is_noise(density[:, channel]).sum()):
-                rejected[f"{path.stem} {name}"] = count
-    return {"real_channels": 2 * len(paths), "real_epochs": n_epochs, "real_rejected": rejected}
+def real_eeg(paths: list[Path]) -> dict[str, np.ndarray]:
+    """Each channel's power density."""
+    channels = {}
+    for night in map(read_band_night, paths):
+        density = np.exp(night.log_power.astype(float)) / TABLE_BAND_WIDTHS
+        channels |= {f"{night.name} Fpz-Cz": density[:, 0], f"{night.name} Pz-Oz": density[:, 1]}
+    return channels
+
+
+def rejections(channels: dict[str, np.ndarray]) -> dict[str, object]:
+    counts = {name: int(is_noise(density).sum()) for name, density in channels.items()}
+    return {
+        "channels": len(channels),
+        "epochs": sum(map(len, channels.values())),
+        "rejected": {name: count for name, count in counts.items() if count},
+    }
+
+
+def longest_spells(channels: dict[str, np.ndarray]) -> dict[str, dict[str, int]]:
+    """For each rule, the three channels that resemble noise for the most epochs on end."""
+    longest = {"white": {}, "pure": {}, "steady": {}}
+    for name, density in channels.items():
+        white = [density[first:stop] for first, stop in runs(is_white(density))]
+        steady = [length for length in range(10, 250, 10) if is_steady(density, length).any()]
+        longest["white"][name] = max(map(len, white), default=0)
+        longest["pure"][name] = max(map(len, filter(is_pure, white)), default=0)
+        longest["steady"][name] = max(steady, default=0)
+    return {
+        rule: dict(sorted(spells.items(), key=lambda spell: -spell[1])[:3])
+        for rule, spells in longest.items()
+    }
 
 
 def caught_share(exponent: float, n_trials: int) -> float:
@@ -47,12 +72,20 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    nights = sorted(options.data.glob("sleep-edf/nights/SC*.npz"))[: 5 if options.quick else None]
+    development, reserved = (
+        real_eeg(sleep_edf_files(options.data, "SC", subjects)[: 3 if options.quick else None])
+        for subjects in (DEVELOPMENT, RESERVED)
+    )
     caught = {
         colour: caught_share(exponent, 1 if options.quick else 20)
         for exponent, colour in enumerate(("white", "pink", "red"))
     }
-    print(json.dumps({**rejected_real_eeg(nights), "noise_caught": caught}))
+    figures = {
+        "development": {**rejections(development), "longest_spells": longest_spells(development)},
+        "reserved": rejections(reserved),
+        "noise_caught": caught,
+    }
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 Noise is white, or else it never changes. Real EEG can be either for a while: tense wake is nearly
 white, and deep sleep is steady. The durations here are longer than the longest such spells in the
-Sleep-EDF cassette nights; `experiments/signal_quality.py` checks that.
+development subjects of Sleep-EDF, which `experiments/signal_quality.py` measures.
 """
 
 import numpy as np
@@ -28,14 +28,22 @@ _CHANCE_SD = np.array([0.25, 0.13, 0.13, 0.13, 0.13])
 
 def is_noise(density: Density) -> Bool[np.ndarray, " epoch"]:
     """The epochs in a stretch that is too white or too steady for too long."""
-    white = _contrast(density) < WHITE_CONTRAST
+    white = is_white(density)
     noise = lasting(white, WHITE_EPOCHS)
     for first, stop in runs(lasting(white, PURE_EPOCHS)):
-        mean_shape = np.exp(log_power(density[first:stop]).mean(0, keepdims=True))
-        noise[first:stop] |= _contrast(mean_shape) < PURE_CONTRAST
+        noise[first:stop] |= is_pure(density[first:stop])
     if len(density) >= MIN_STEADY_EPOCHS:
         noise |= is_steady(density, min(STEADY_EPOCHS, len(density)))
     return noise
+
+
+def is_white(density: Density) -> Bool[np.ndarray, " epoch"]:
+    return _contrast(density) < WHITE_CONTRAST
+
+
+def is_pure(density: Density) -> bool:
+    """Whether the mean spectrum of these epochs is as flat as only noise is."""
+    return bool(_contrast(np.exp(log_power(density).mean(0, keepdims=True)))[0] < PURE_CONTRAST)
 
 
 def is_steady(density: Density, length: int) -> Bool[np.ndarray, " epoch"]:
