@@ -6,9 +6,8 @@ markup or a terminal control code.
 
 import functools
 import json
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich import box
@@ -17,6 +16,9 @@ from rich.table import Table
 from rich.text import Text
 
 from nap_jax.core.errors import InputError
+
+if TYPE_CHECKING:
+    from nap_jax.reports import tables
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object on standard output.")]
 
@@ -48,13 +50,6 @@ def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 
 
-def figure(value: float | None, decimals: int = 1) -> str:
-    """A number for a table; a dash if it is not defined."""
-    if value is None or math.isnan(value):
-        return "-"
-    return str(value) if isinstance(value, int) else f"{value:.{decimals}f}"
-
-
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Table:
     """A table for `stdout.print` or `stderr.print`. Long cells fold: nothing is cut off."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -63,6 +58,15 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Table:
     for row in rows:
         grid.add_row(*map(plain, row))
     return grid
+
+
+def show(*contents: "tables.Table") -> None:
+    """Print tables on standard output, each with its note."""
+    for content in contents:
+        stdout.print(table(content.header, content.rows))
+        if content.note:
+            stdout.print(plain(content.note, "dim"))
+        stdout.print()
 
 
 def refusing(command: Callable[..., None]) -> Callable[..., None]:

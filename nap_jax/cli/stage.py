@@ -10,6 +10,7 @@ import typer
 
 from nap_jax.cli import channel_options as channels
 from nap_jax.cli import fusion_options as fusion
+from nap_jax.cli import hypnogram_options as scoring
 from nap_jax.cli.console import JsonFlag, complain, print_json, say, stderr, table, warn
 
 if TYPE_CHECKING:
@@ -35,25 +36,43 @@ def stage(
         typer.Option(help="Also write EDF+ annotations, BIDS events or Luna's list. Repeatable."),
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="How many files to stage at once.")] = 1,
-    # Scripts pass this to keep their output to the CSV and the JSON, which is all there is.
-    no_report: Annotated[bool, typer.Option("--no-report", hidden=True)] = False,
+    no_report: Annotated[
+        bool, typer.Option("--no-report", help="Write no report, review list or index.")
+    ] = False,
+    expert: Annotated[
+        Path | None,
+        typer.Option(help="An expert's hypnogram to add to the report, or a folder of them."),
+    ] = None,
+    codes: scoring.Codes = None,
+    column: scoring.Column = None,
+    epoch_seconds: scoring.EpochSeconds = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Stage recordings: write a hypnogram for each.
 
-    Writes NAME.hypnogram.csv and NAME.json. A bad file stops no other, and a rerun skips the files
-    that are finished.
+    Writes NAME.hypnogram.csv, NAME.json, the report NAME.html and the review list NAME.review.edf;
+    for several nights, index.html too. A bad file stops no other, and a rerun skips the files that
+    are finished. --codes, --column and --epoch-seconds describe the expert's hypnogram.
 
     Example: nap stage night.edf -o out
     """
     from nap_jax.workflows import batch
+    from nap_jax.workflows.index import write_index
+    from nap_jax.workflows.scorings import Reading
 
     channels.check_predictors(predictors)
     fusion.check(method, model)
+    if expert and no_report:
+        raise typer.BadParameter("It adds to the report; omit --no-report.", param_hint="--expert")
 
     exports = tuple(choice.value for choice in export or ())
-    options = batch.Options(predictors, method.value, model, *channels.names(eeg, eog), exports)
+    names = channels.names(eeg, eog)
+    options = batch.Options(predictors, method.value, model, *names, exports, report=not no_report)
     tasks = batch.plan(recordings, output)
+    if expert:
+        tasks, reasons = batch.with_experts(tasks, expert, Reading(codes, column, epoch_seconds))
+        for reason in reasons:
+            warn(f"{reason} That report will show no expert.")
     done = _follow(batch.run(tasks, options, jobs), len(tasks))
     by_task = {outcome.task: outcome for outcome in done}
     outcomes = [by_task[task] for task in tasks]
@@ -63,6 +82,9 @@ def stage(
     if len(outcomes) > 1:
         _show_summary(outcomes)
         say(", ".join(f"{count} {status}" for status, count in totals.items()) + ".")
+    failed = {str(outcome.task.path): outcome.error for outcome in outcomes if outcome.error}
+    if index := write_index(output, failed, create=options.report):
+        say(f"All nights, the most doubtful first: {index}")
     if as_json:
         print_json({**totals, "recordings": [_as_json(outcome) for outcome in outcomes]})
     raise typer.Exit(1 if counts["failed"] else 0)
@@ -97,6 +119,8 @@ def _tell(outcome: "Outcome") -> None:
             say(f"  Dropped {name}: {reason}", "yellow")
         for warning in summary["warnings"]:
             warn(warning)
+        if summary["report"]:
+            say(f"  Report: {outcome.task.files.html}")
 
 
 def _show_summary(outcomes: Sequence["Outcome"]) -> None:
@@ -116,4 +140,6 @@ def _as_json(outcome: "Outcome") -> dict[str, Any]:
     if outcome.status == "failed":
         return {**head, "error": outcome.error}
     files = outcome.task.files
-    return {**head, "csv": str(files.hypnograms()[0]), "json": str(files.json), **outcome.summary}
+    paths = {"csv": str(files.hypnograms()[0]), "json": str(files.json)}
+    html = str(files.html) if outcome.summary.get("report") else None
+    return {**head, **paths, "html": html, **outcome.summary}

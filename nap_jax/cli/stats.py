@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nap_jax.cli import hypnogram_options as options
-from nap_jax.cli.console import JsonFlag, complain, figure, print_json, say, stdout, table, warn
+from nap_jax.cli.console import JsonFlag, complain, print_json, say, show, stdout, table, warn
+from nap_jax.reports.text import figure
 
 if TYPE_CHECKING:
     from nap_jax.evaluation.statistics import SleepStatistics
@@ -39,6 +40,7 @@ def stats(
     """
     from nap_jax.evaluation.statistics import sleep_statistics
     from nap_jax.io.spreadsheet import write_table
+    from nap_jax.reports import tables
     from nap_jax.workflows.scorings import Reading, Scorings, read_scorings
 
     lights = options.moment(lights_off), options.moment(lights_on)
@@ -66,31 +68,10 @@ def stats(
         failed = {str(path): error for path, error in found.failed.items()}
         print_json(each[0] if single else {"nights": each, "failed": failed})
     elif single:
-        _show_night(nights[hypnograms[0]])
+        show(tables.statistics(nights[hypnograms[0]]), tables.stages(nights[hypnograms[0]]))
     elif nights:
         _show_nights(nights)
     raise typer.Exit(1 if found.failed else 0)
-
-
-def _show_night(night: "SleepStatistics") -> None:
-    from nap_jax.evaluation.statistics import DEFINITIONS
-
-    figures = [
-        (
-            name.replace("_", " ").capitalize().replace("Rem", "REM"),
-            figure(getattr(night, name)),
-            how,
-        )
-        for name, how in DEFINITIONS.items()
-    ]
-    stages = [
-        (stage, night.minutes[stage], figure(night.percent_of_sleep.get(stage)), *after.values())
-        for stage, after in night.transitions.items()
-    ]
-    stdout.print(table(["Times in minutes", "", "Definition"], figures))
-    stdout.print()
-    successors = [f"to {stage}" for stage in night.minutes]
-    stdout.print(table(["Stage", "Minutes", "% of sleep", *successors], stages))
 
 
 def _show_nights(nights: "dict[Path, SleepStatistics]") -> None:

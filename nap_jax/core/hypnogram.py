@@ -69,6 +69,19 @@ class Hypnogram:
         return [UNSCORED_LABEL if stage == UNSCORED else STAGES[stage] for stage in self.stages]
 
     @property
+    def onsets(self) -> Float[np.ndarray, " epoch"]:
+        """Seconds from the recording's start to each epoch's."""
+        return (self.onset or 0.0) + EPOCH_SECONDS * np.arange(len(self))
+
+    @property
+    def confidence(self) -> Float[np.ndarray, " epoch"]:
+        """The probability of each epoch's stage; NaN where there is none."""
+        if self.probabilities is None:
+            return np.full(len(self), np.nan)
+        own = self.probabilities[np.arange(len(self)), self.stages]
+        return np.where(self.stages == UNSCORED, np.nan, own)
+
+    @property
     def recording_start(self) -> datetime | None:
         if self.start is None or self.onset is None:
             return None

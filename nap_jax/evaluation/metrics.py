@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -40,11 +40,18 @@ class Agreement:
     @property
     def macro_f1(self) -> float:
         """The mean F1 of the stages that are in the truth or in the prediction."""
-        return _mean_and_sd(self.f1)[0]
+        return mean_and_sd(self.f1)[0]
 
     def figures(self) -> dict[str, float]:
         overall = {"accuracy": self.accuracy, "kappa": self.kappa, "macro_f1": self.macro_f1}
         return overall | {f"f1_{name}": float(f1) for name, f1 in zip(STAGES, self.f1, strict=True)}
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **{name: None if np.isnan(value) else value for name, value in self.figures().items()},
+            "epochs_compared": int(self.confusion.sum()),
+            "confusion": self.confusion.tolist(),
+        }
 
 
 def agreement(truth: Stages, predicted: Stages) -> Agreement:
@@ -53,14 +60,42 @@ def agreement(truth: Stages, predicted: Stages) -> Agreement:
     return Agreement(np.bincount(cells, minlength=N_STAGES**2).reshape(N_STAGES, N_STAGES))
 
 
-def calibration_error(truth: Stages, probabilities: Probabilities, bins: int = 15) -> float:
-    """Expected calibration error: |confidence - accuracy|, averaged over equal-width bins."""
+class Reliability(NamedTuple):
+    """Sums over the epochs in each equal-width bin of confidence, so nights pool by addition."""
+
+    epochs: Float[np.ndarray, " bin"]
+    confidence: Float[np.ndarray, " bin"]
+    correct: Float[np.ndarray, " bin"]
+
+    @property
+    def error(self) -> float:
+        """Expected calibration error: |confidence - accuracy|, averaged over the bins' epochs."""
+        return float(_ratio(np.abs(self.confidence - self.correct).sum(), self.epochs.sum()))
+
+    def curve(self) -> Float[np.ndarray, "3 filled_bin"]:
+        """The epochs, mean confidence and accuracy of each bin that is not empty."""
+        epochs, confidence, correct = np.array(self)[:, self.epochs > 0]
+        return np.stack([epochs, confidence / epochs, correct / epochs])
+
+    def as_json(self) -> dict[str, Any]:
+        bins = [
+            {"epochs": int(epochs), "confidence": rounded(mean), "accuracy": rounded(accuracy)}
+            for epochs, mean, accuracy in self.curve().T.tolist()
+        ]
+        return {"error": rounded(self.error), "bins": bins}
+
+
+def reliability(truth: Stages, probabilities: Probabilities, bins: int = 15) -> Reliability:
     predicted = most_likely(probabilities)
     scored = (truth != UNSCORED) & (predicted != UNSCORED)
     confidence = probabilities[scored].max(-1).astype(np.float64)
-    excess = confidence - (predicted == truth)[scored]
-    in_bin = np.minimum((confidence * bins).astype(int), bins - 1)
-    return float(_ratio(np.abs(np.bincount(in_bin, excess)).sum(), scored.sum()))
+    in_bin = np.clip(confidence * bins, 0, bins - 1).astype(int)
+    summands = None, confidence, (predicted == truth)[scored]
+    return Reliability(*(np.bincount(in_bin, summand, bins) for summand in summands))
+
+
+def calibration_error(truth: Stages, probabilities: Probabilities, bins: int = 15) -> float:
+    return reliability(truth, probabilities, bins).error
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,19 +113,19 @@ class Scores:
         return np.array([night.figures()[figure] for night in self.recordings])
 
     def mean(self, figure: str = "macro_f1") -> float:
-        return _mean_and_sd(self.per_recording(figure))[0]
+        return mean_and_sd(self.per_recording(figure))[0]
 
     def sd(self, figure: str = "macro_f1") -> float:
-        return _mean_and_sd(self.per_recording(figure))[1]
+        return mean_and_sd(self.per_recording(figure))[1]
 
     def as_json(self) -> dict[str, Any]:
         pooled = self.pooled.figures()
         return {
             "recordings": len(self.recordings),
-            "pooled": {name: _rounded(value) for name, value in pooled.items()},
-            "mean": {name: _rounded(self.mean(name)) for name in pooled},
-            "sd": {name: _rounded(self.sd(name)) for name in pooled},
-            "calibration_error": _rounded(self.calibration_error),
+            "pooled": {name: rounded(value) for name, value in pooled.items()},
+            "mean": {name: rounded(self.mean(name)) for name in pooled},
+            "sd": {name: rounded(self.sd(name)) for name in pooled},
+            "calibration_error": rounded(self.calibration_error),
             "confusion": self.pooled.confusion.tolist(),
         }
 
@@ -121,11 +156,13 @@ def _ratio(above: Any, below: Any) -> Any:
         return np.true_divide(above, below)
 
 
-def _mean_and_sd(values: Float[np.ndarray, " value"]) -> tuple[float, float]:
+def mean_and_sd(values: Float[np.ndarray, " value"]) -> tuple[float, float]:
+    """Of the values that are not NaN; NaN themselves if those are too few."""
     defined = values[~np.isnan(values)]
     mean = defined.mean() if len(defined) else np.nan
     return float(mean), float(defined.std(ddof=1) if len(defined) > 1 else np.nan)
 
 
-def _rounded(value: float) -> float | None:
+def rounded(value: float) -> float | None:
+    """For JSON, which has no NaN."""
     return None if np.isnan(value) else round(value, 4)

@@ -25,6 +25,17 @@ DEFINITIONS = {
     "awakenings": "the number of runs of wake within the sleep period",
     "unscored": "time in bed without a stage, which is neither sleep nor wake",
 }
+_UNITS = {"sleep_efficiency": " (%)", "awakenings": ""}
+
+
+def title_of(name: str) -> str:
+    """A statistic's name for a reader, with its unit.
+
+    >>> title_of("rem_latency"), title_of("minutes_N2")
+    ('REM latency (min)', 'N2 (min)')
+    """
+    words = name.removeprefix("minutes_").replace("_", " ").replace("rem ", "REM ")
+    return words[0].upper() + words[1:] + _UNITS.get(name, " (min)")
 
 
 @dataclass(frozen=True)
@@ -58,7 +69,15 @@ class SleepStatistics:
             **{name: getattr(self, name) for name in DEFINITIONS},
             **{f"minutes_{stage}": value for stage, value in self.minutes.items()},
             **{f"percent_{stage}": value for stage, value in self.percent_of_sleep.items()},
+            **{f"{a}_to_{b}": n for a, row in self.transitions.items() for b, n in row.items()},
         }
+
+    def of_staging(self) -> dict[str, float | None]:
+        """The figures on which two scorings of the same epochs can differ."""
+        names = [name for name in DEFINITIONS if name not in ("time_in_bed", "unscored")]
+        names += [f"minutes_{stage}" for stage in STAGES[N1:]]
+        row = self.as_row()
+        return {name: row[name] for name in names}
 
 
 def sleep_statistics(hypnogram: Hypnogram) -> SleepStatistics:

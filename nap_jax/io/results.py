@@ -1,7 +1,7 @@
 """Where a staged night goes in an output folder, so that it never overwrites another's results.
 
-A result is `<name>.hypnogram.csv`, perhaps other formats, and `<name>.json`. The JSON is written
-last, and says which input the result belongs to.
+A result is `<name>.hypnogram.csv`, perhaps other formats and a report, and `<name>.json`. The
+JSON is written last, and says which input the result belongs to.
 """
 
 import hashlib
@@ -19,10 +19,15 @@ from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
 from nap_jax.io.atomic import write_text
 from nap_jax.io.hypnograms import RESULT_TAG, write_hypnogram
+from nap_jax.io.hypnograms.events import Event
+from nap_jax.io.hypnograms.writers import write_annotations
 
 FORMAT = {"format": "nap-jax result", "format_version": 1}
 EXPORTS = {"edf": ".edf", "bids": ".tsv", "eannot": ".eannot"}
 """The formats that can be written beside the CSV, and their suffixes."""
+REVIEW_TAG = ".review"
+INDEX = "index"
+"""The name of the page that lists a folder's results, which no result may have."""
 
 # These formats keep their samples in other files of the same name.
 _COMPANIONS = {".vhdr": (".eeg", ".dat", ".vmrk"), ".set": (".fdt",), ".hea": (".mat", ".dat")}
@@ -74,6 +79,22 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class Report:
+    html: str
+    review: Sequence[Event]
+    facts: Mapping[str, Any]
+    """What the JSON records of it."""
+
+
+def fingerprint(expert: Hypnogram | None) -> str | None:
+    """Changes with anything about an expert's hypnogram that would change a report."""
+    if expert is None:
+        return None
+    times = expert.start, expert.onset, expert.lights_off, expert.lights_on
+    return hashlib.sha256(repr((expert.labels, times)).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
 class ResultFiles:
     folder: Path
     name: str
@@ -81,6 +102,14 @@ class ResultFiles:
     @property
     def json(self) -> Path:
         return self.folder / f"{self.name}.json"
+
+    @property
+    def html(self) -> Path:
+        return self.folder / f"{self.name}.html"
+
+    @property
+    def review(self) -> Path:
+        return self.folder / f"{self.name}{REVIEW_TAG}.edf"
 
     def hypnograms(self, exports: Iterable[str] = ()) -> list[Path]:
         """The CSV, then each export."""
@@ -100,18 +129,29 @@ class ResultFiles:
         return [name for name in EXPORTS if isinstance(listed, list) and name in listed]
 
     def write(
-        self, hypnogram: Hypnogram, summary: Mapping[str, Any], exports: Iterable[str] = ()
+        self,
+        hypnogram: Hypnogram,
+        summary: Mapping[str, Any],
+        exports: Iterable[str] = (),
+        report: Report | None = None,
     ) -> None:
-        # An earlier run's exports are renewed too, or they would contradict the new CSV.
+        # An earlier run's exports are renewed and its report is removed, or they would
+        # contradict the new CSV.
         exports = list(dict.fromkeys([*exports, *self.exports()]))
         paths = self.hypnograms(exports)
+        stale = [self.html, self.review] if (self.summary() or {}).get("report") else []
         # Were this run cut short, an older JSON would vouch for a newer CSV.
-        with suppress(OSError):
-            self.json.unlink()
+        for path in (*stale, self.json):
+            with suppress(OSError):
+                path.unlink()
         for path in paths:
             write_hypnogram(hypnogram, path)
-        text = json.dumps({**summary, "exports": exports}, indent=2, allow_nan=False)
-        write_text(self.json, text + "\n")
+        if report:
+            write_text(self.html, report.html)
+            if report.review:  # An EDF+ file cannot be empty.
+                write_annotations(report.review, hypnogram, self.review)
+        content = {**summary, "exports": exports, "report": report and report.facts}
+        write_text(self.json, json.dumps(content, indent=2, allow_nan=False) + "\n")
 
 
 def export_suffix(name: str) -> str:
@@ -124,7 +164,7 @@ def assign_files(origins: Sequence[Origin], folder: Path) -> list[ResultFiles]:
     """Give each input the name of its earlier result, or else a name that nothing else has."""
     # Many file systems ignore case.
     wanted = Counter(name.casefold() for origin in origins for name in origin.names())
-    taken: set[str] = set()
+    taken = {INDEX}
     assigned = []
     for origin in origins:
         open_to_it = [ResultFiles(folder, n) for n in origin.names() if n.casefold() not in taken]

@@ -91,6 +91,12 @@ class EncoderLayer(nn.Module):
         for axis, own in zip(c.pathways, by_pathway, strict=True):
             q, k, v = (role.reshape(size, -1, *present.shape) for role in own)
             mixed.append(attend_along(axis, q, k, v, present, priors[axis]).reshape(-1, x.shape[1]))
+            if self.is_mutable_collection("intermediates"):
+                # Attending to one-hot values gives the weights, which `attend` never forms.
+                items = jnp.indices(q.shape[1:])[AXES[axis] - 1]
+                marks = jax.nn.one_hot(items, q.shape[AXES[axis]], axis=0)
+                weights = attend_along(axis, q, k, marks, present, priors[axis])
+                self.sow("intermediates", axis, weights)
         merged = Dense(c.width, bias=False, name="merge")(jnp.concatenate(mixed))
         x += dropout(merged, c.dropout, seeds[0])
         hidden = Dense(c.feed_forward, name="expand")(LayerNorm(name="feed_forward_norm")(x))
@@ -162,7 +168,7 @@ class Nap(nn.Module):
         }
         stack = nn.scan(
             EncoderLayer,
-            variable_axes={"params": 0},
+            variable_axes={"params": 0, "intermediates": 0},
             split_rngs={"params": True},
             in_axes=(0, nn.broadcast, nn.broadcast),
             length=c.layers,

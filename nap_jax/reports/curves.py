@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from matplotlib.figure import Figure
+from nap_jax.reports.style import Plot
 
 
-def plot_learning_curves(history: Sequence[Mapping[str, Any]]) -> Figure:
+def plot_learning_curves(history: Sequence[Mapping[str, Any]]) -> Plot:
     """The training loss and the validation score at each check of a run."""
-    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    figure = Plot((9, 3.2))
     titles = {"loss": "Training loss", "validation": "Validation macro-F1"}
     for axes, (name, title) in zip(figure.subplots(1, 2, sharex=True), titles.items(), strict=True):
         known = [check for check in history if check[name] is not None]

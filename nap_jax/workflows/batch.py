@@ -7,16 +7,20 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import nap_jax
 from nap_jax.core.errors import InputError
+from nap_jax.core.hypnogram import Hypnogram
 from nap_jax.io.folders import files_under
-from nap_jax.io.results import Origin, ResultFiles, assign_files
+from nap_jax.io.hypnograms import RESULT_TAG
+from nap_jax.io.results import Origin, ResultFiles, assign_files, fingerprint
 from nap_jax.workflows.load import RECORDING_SUFFIXES, is_annotations_only
+from nap_jax.workflows.pairing import pair_by_name
+from nap_jax.workflows.scorings import Reading, read_scorings
 from nap_jax.workflows.stage import Stager
 
 Status = Literal["staged", "skipped", "failed"]
@@ -33,6 +37,7 @@ class Options:
     eeg: tuple[str, ...] | None = None
     eog: tuple[str, ...] | None = None
     exports: tuple[str, ...] = ()
+    report: bool = True
 
     def stager(self) -> Stager:
         return Stager.load(self.predictors, self.method, self.model)
@@ -42,6 +47,8 @@ class Options:
 class Task:
     path: Path
     files: ResultFiles
+    expert: Hypnogram | None = field(default=None, compare=False)
+    """For the report to compare with."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,30 @@ def plan(inputs: Sequence[str | os.PathLike[str]], folder: str | os.PathLike[str
     return list(map(Task, paths.values(), assign_files(origins, Path(folder))))
 
 
+def with_experts(
+    tasks: Sequence[Task], source: Path, reading: Reading
+) -> tuple[list[Task], list[str]]:
+    """Give one task the scoring in a file, or each task the scoring of its name in a folder.
+
+    Also returns why any task has none.
+    """
+    if not source.is_dir():
+        if len(tasks) > 1:
+            raise InputError(f"{source}: several recordings need a folder of experts' hypnograms.")
+        return [replace(tasks[0], expert=reading(source))], []
+    # Our own results may lie among the scorings, and are no expert's.
+    output = tasks[0].files.folder.resolve()
+    scorings = read_scorings([source], reading).without(
+        lambda path: path.parent.resolve() == output and path.stem.endswith(RESULT_TAG)
+    )
+    pairing = pair_by_name([task.path for task in tasks], scorings)
+    reasons = [*pairing.failed.values(), *pairing.missing.values()]
+    if not pairing.truths:
+        raise InputError(f"No recording has an expert's hypnogram. {reasons[0]}")
+    experts = {night: scorings.hypnograms[file] for night, file in pairing.truths.items()}
+    return [replace(task, expert=experts.get(task.path)) for task in tasks], reasons
+
+
 def run(tasks: Sequence[Task], options: Options, jobs: int = 1) -> Iterator[Outcome]:
     """Stage the files in `jobs` processes, and yield each outcome as soon as it is known."""
     stager = options.stager()  # A bad model file is refused once, before any work.
@@ -81,7 +112,8 @@ def _attempt(task: Task, stager: Stager, options: Options) -> Outcome:
         if summary := _finished(task, stager, options):
             return Outcome(task, "skipped", summary)
         result = stager(task.path, eeg=options.eeg, eog=options.eog)
-        result.save(task.files.folder, task.files.name, options.exports)
+        folder, name = task.files.folder, task.files.name
+        result.save(folder, name, options.exports, report=options.report, expert=task.expert)
         return Outcome(task, "staged", task.files.summary() or {})
     except InputError as error:
         return Outcome(task, "failed", error=str(error))
@@ -99,10 +131,19 @@ def _finished(task: Task, stager: Stager, options: Options) -> dict[str, Any] | 
         summary and exported and all(map(Path.is_file, task.files.hypnograms(options.exports)))
     ):
         return None
+    if options.report and not _has_report(task, summary):
+        return None
     expected = {"nap_jax_version": nap_jax.__version__, **stager.settings(options.eeg, options.eog)}
     same_settings = json.loads(json.dumps(expected)).items() <= summary.items()
     same_input = summary.get("source", {}).get("sha256") == Origin.of_file(task.path).sha256
     return summary if same_settings and same_input else None
+
+
+def _has_report(task: Task, summary: Mapping[str, Any]) -> bool:
+    facts = summary.get("report")
+    if not facts or facts["expert"] != fingerprint(task.expert):
+        return False
+    return task.files.html.is_file() and (task.files.review.is_file() or not facts["stretches"])
 
 
 def _in_workers(tasks: Sequence[Task], options: Options, jobs: int) -> Iterator[Outcome]:

@@ -1,156 +1,108 @@
-"""Predicted hypnograms against an expert's, for one night or for two folders."""
+"""Predicted hypnograms against experts', for one night or for folders of them."""
 
-import math
-import os
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
-from nap_jax.evaluation.alignment import Alignment, align
-from nap_jax.evaluation.metrics import Agreement, Scores, agreement
-from nap_jax.workflows.scorings import Reading, Scorings, night_names, read_scorings
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    """How one night's prediction agrees with the truth, and how the two were aligned."""
-
-    agreement: Agreement
-    alignment: Alignment
-    warnings: tuple[str, ...]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            **_figures(self.agreement),
-            "aligned_by": self.alignment.basis,
-            "offset_seconds": self.alignment.offset,
-            "warnings": list(self.warnings),
-        }
+from nap_jax.evaluation.cohort import Cohort, PairedTest, compare_methods
+from nap_jax.evaluation.night import Evaluation, evaluate
+from nap_jax.workflows.pairing import pair_by_name
+from nap_jax.workflows.scorings import Reading, Scorings, read_scorings
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The evaluations of many nights."""
+class Evaluated:
+    """What became of a folder of predictions. Each is known by its path."""
 
-    nights: Mapping[tuple[Path, Path], Evaluation]
-    """By predicted and true file."""
-    failed: Mapping[Path, str]
-    warnings: tuple[str, ...] = ()
+    cohort: Cohort
+    truths: Mapping[str, tuple[Path, ...]]
+    failed: Mapping[str, str]
+    warnings: tuple[str, ...]
 
-    @property
-    def scores(self) -> Scores:
-        return Scores(tuple(night.agreement for night in self.nights.values()), math.nan)
+    def versus(self, other: "Evaluated") -> dict[str, PairedTest]:
+        """Test the difference from another method, over the nights that have the same truths."""
+        ours, theirs = self._by_truths(), other._by_truths()
+        pairs = [(night, theirs[truths]) for truths, night in ours.items() if truths in theirs]
+        if len(pairs) < 2:
+            raise InputError(
+                f"A paired test needs several nights that both methods stage, not {len(pairs)}."
+            )
+        return compare_methods(pairs)
+
+    def _by_truths(self) -> dict[tuple[Path, ...], Evaluation]:
+        return {self.truths[name]: night for name, night in self.cohort.nights.items()}
 
     def as_json(self) -> dict[str, Any]:
-        """The figures at the top are pooled over all epochs."""
-        spread = self.scores.as_json()
         return {
-            **_figures(self.scores.pooled),
-            "mean": spread["mean"],
-            "sd": spread["sd"],
+            **self.cohort.as_json(),
             "nights": [
-                {"predicted": str(predicted), "truth": str(truth), **night.as_json()}
-                for (predicted, truth), night in self.nights.items()
+                {"predicted": name, "truths": list(map(str, self.truths[name])), **night.as_json()}
+                for name, night in self.cohort.nights.items()
             ],
-            "failed": {str(path): error for path, error in self.failed.items()},
+            "failed": dict(self.failed),
             "warnings": list(self.warnings),
         }
 
 
-def evaluate(predicted: Hypnogram, truth: Hypnogram) -> Evaluation:
-    """Compare the epochs that both score, between the truth's lights off and lights on.
+def evaluate_files(predicted: Path, truths: Sequence[Path], reading: Reading) -> Evaluation:
+    """There is a truth for each scorer. Of `reading`, only the codes hold for the prediction."""
+    hypnogram = Reading(reading.codes)(predicted)
+    return _evaluate_named(predicted, hypnogram, truths, {str(t): reading(t) for t in truths})
 
-    Raises:
-        InputError: If the two cannot be aligned without guessing.
+
+def evaluate_folders(
+    predicted: Path, truths: Sequence[Path], reading: Reading, rival: Path | None = None
+) -> Evaluated:
+    """Evaluate each prediction against the files of its name, in a folder for each scorer.
+
+    `rival` is another method's folder, whose files are taken for neither predictions nor truths.
     """
-    alignment = align(predicted, truth)
-    warnings = (
-        *(f"Prediction: {warning}" for warning in predicted.warnings),
-        *(f"Truth: {warning}" for warning in truth.warnings),
-        *alignment.warnings,
-    )
-    return Evaluation(agreement(alignment.truth, predicted.stages), alignment, warnings)
+    folders = [predicted, *truths, *([rival] if rival else [])]
+    if len({folder.resolve() for folder in folders}) < len(folders):
+        raise InputError(f"{predicted}: each method and each scorer needs a different folder.")
+    predictions = _read_apart(predicted, folders, Reading(reading.codes))
+    scorings = {folder: _read_apart(folder, folders, reading) for folder in truths}
+    pairings = {f: pair_by_name(predictions.hypnograms, own) for f, own in scorings.items()}
 
-
-def evaluate_files(predicted: Path, truth: Path, reading: Reading) -> Evaluation:
-    """`reading` is for the truth; only its codes hold for the prediction too."""
-    return _evaluate_named(predicted, Reading(reading.codes)(predicted), truth, reading(truth))
-
-
-def evaluate_folders(predicted: Path, truth: Path, reading: Reading) -> Comparison:
-    """Evaluate each prediction against the truth whose name says that it is of the same night."""
-    if os.path.realpath(predicted) == os.path.realpath(truth):
-        raise InputError(f"{predicted}: predictions and truths must be in different folders.")
-    predictions = _outside(read_scorings([predicted], Reading(reading.codes)), predicted, truth)
-    truths = _outside(read_scorings([truth], reading), truth, predicted)
-    by_name = defaultdict(list)
-    for path in [*truths.hypnograms, *truths.failed]:
-        for name in set(night_names(path)) - {""}:
-            by_name[name].append(path)
-
-    nights, failed, claimed = {}, dict(predictions.failed), set()
-    namesakes = Counter(name for path in predictions.hypnograms for name in set(night_names(path)))
+    nights, files = {}, {}
+    failed = {str(path): error for path, error in predictions.failed.items()}
+    warnings = [f"{p} has no prediction." for v in pairings.values() for p in sorted(v.unclaimed)]
     for path, hypnogram in predictions.hypnograms.items():
-        names = [name for name in night_names(path) if namesakes[name] == 1 and name in by_name]
-        matches = min((by_name[name] for name in names), key=len, default=[])
-        claimed.update(matches)
+        found = {folder: p.truths[path] for folder, p in pairings.items() if path in p.truths}
+        faults = [p.failed[path] for p in pairings.values() if path in p.failed]
+        if faults or not found:
+            failed[str(path)] = faults[0] if faults else pairings[truths[0]].missing[path]
+            continue
+        warnings += [
+            f"{folder} has no scoring of {path}." for folder in truths if folder not in found
+        ]
+        files[str(path)] = tuple(found.values())
+        scorers = {str(folder): scorings[folder].hypnograms[file] for folder, file in found.items()}
         try:
-            match = _only_truth(path, matches, truths)
-            nights[path, match] = _evaluate_named(path, hypnogram, match, truths.hypnograms[match])
+            nights[str(path)] = _evaluate_named(path, hypnogram, files[str(path)], scorers)
         except InputError as error:
-            failed[path] = str(error)
+            failed[str(path)] = str(error)
     if not nights:
         reasons = [*failed.values(), f"{predicted}: it holds no hypnogram."]
         raise InputError(f"No night could be evaluated. {reasons[0]}")
-    unclaimed = sorted({*truths.hypnograms, *truths.failed} - claimed)
-    return Comparison(nights, failed, tuple(f"{path} has no prediction." for path in unclaimed))
+    return Evaluated(Cohort(nights), files, failed, tuple(warnings))
 
 
-def _outside(scorings: Scorings, folder: Path, other: Path) -> Scorings:
-    """Where the other folder lies within this one, as `data/out` may, leave its files to it."""
-    inner = other.resolve()
-    if not inner.is_relative_to(folder.resolve()):
-        return scorings
-    return Scorings(
-        {p: h for p, h in scorings.hypnograms.items() if not p.resolve().is_relative_to(inner)},
-        {p: e for p, e in scorings.failed.items() if not p.resolve().is_relative_to(inner)},
-    )
-
-
-def _only_truth(predicted: Path, matches: list[Path], truths: Scorings) -> Path:
-    """The one truth among the matches. Copies of it in other formats do not count."""
-    if not matches:
-        raise InputError(
-            f"{predicted}: no truth is named after this night alone; rename one to match."
-        )
-    for path in matches:
-        if path in truths.failed:
-            raise InputError(truths.failed[path])
-    first, *others = (truths.hypnograms[path].stages for path in matches)
-    if not all(np.array_equal(first, other) for other in others):
-        listed = ", ".join(map(str, matches))
-        raise InputError(f"{predicted}: several truths have its name ({listed}); keep one.")
-    return matches[0]
+def _read_apart(folder: Path, folders: Sequence[Path], reading: Reading) -> Scorings:
+    """Where another folder lies within this one, as `data/out` may, leave its files to it."""
+    inner = [other for other in map(Path.resolve, folders) if folder.resolve() in other.parents]
+    found = read_scorings([folder], reading)
+    return found.without(lambda path: any(map(path.resolve().is_relative_to, inner)))
 
 
 def _evaluate_named(
-    predicted_path: Path, predicted: Hypnogram, truth_path: Path, truth: Hypnogram
+    path: Path, predicted: Hypnogram, files: Sequence[Path], scorers: Mapping[str, Hypnogram]
 ) -> Evaluation:
     try:
-        return evaluate(predicted, truth)
+        return evaluate(predicted, scorers)
     except InputError as error:
-        raise InputError(f"{predicted_path} and {truth_path}: {error}") from error
-
-
-def _figures(result: Agreement) -> dict[str, Any]:
-    return {
-        **{name: None if math.isnan(value) else value for name, value in result.figures().items()},
-        "epochs_compared": int(result.confusion.sum()),
-        "confusion": result.confusion.tolist(),
-    }
+        subject = f"{path} and {files[0]}" if len(files) == 1 else path
+        raise InputError(f"{subject}: {error}") from error

@@ -1,7 +1,7 @@
 """Reading the hypnograms in files and folders, and telling which night each belongs to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from nap_jax.io.hypnograms import (
     read_hypnogram,
     with_lights,
 )
+from nap_jax.io.results import REVIEW_TAG
 
 _ROLE_WORDS = re.compile(
     r"hypno(gram)?(aasm)?|(?<![a-z])(psg|eeg|events|stag(es?|ing)|(sleep)?scoring|nsrr|profusion|"
@@ -51,6 +52,12 @@ class Scorings:
     failed: dict[Path, str] = field(default_factory=dict)
     passed_over: list[Path] = field(default_factory=list)
     """Files in a folder that hold no stages, such as recordings and checksums."""
+
+    def without(self, unwanted: Callable[[Path], bool]) -> "Scorings":
+        return Scorings(
+            {path: night for path, night in self.hypnograms.items() if not unwanted(path)},
+            {path: error for path, error in self.failed.items() if not unwanted(path)},
+        )
 
 
 def read_scorings(inputs: Sequence[Path], reading: Reading) -> Scorings:
@@ -88,7 +95,8 @@ def night_names(path: Path) -> tuple[str, str]:
 
 
 def _is_part_of_a_result(path: Path) -> bool:
-    """Whether it is the JSON or an export of a result, which its CSV stands for."""
-    csv = path.with_name(f"{path.stem.removesuffix(RESULT_TAG)}{RESULT_TAG}.csv")
-    ours = path.suffix == ".json" or path.stem.endswith(RESULT_TAG)
+    """Whether it is the JSON, review list or an export of a result, which its CSV stands for."""
+    name = path.stem.removesuffix(RESULT_TAG).removesuffix(REVIEW_TAG)
+    csv = path.with_name(f"{name}{RESULT_TAG}.csv")
+    ours = path.suffix == ".json" or name != path.stem
     return ours and path != csv and csv.is_file()

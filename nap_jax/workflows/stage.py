@@ -15,6 +15,7 @@ from nap_jax.core.stages import EPOCH_SECONDS, UNSCORED
 from nap_jax.io.arrays import Rates
 from nap_jax.io.results import Origin
 from nap_jax.predictors.registry import Choice, load_predictors
+from nap_jax.signals.overview import overview
 from nap_jax.workflows.fuse import Method
 from nap_jax.workflows.load import load_recording
 from nap_jax.workflows.predict import keep_stageable, predict_streams
@@ -71,6 +72,7 @@ class Stager:
             raise InputError(f"{recording.name}: the predictors could stage none of its epochs.")
         return StagingResult(
             hypnogram=hypnogram,
+            signals=overview(recording),
             streams=streams,
             weights=fusion.weights,
             dropped=recording.dropped,

@@ -38,7 +38,8 @@ def test_stats_of_many_nights_make_one_table(nap):
     result = nap("stats", *nights, "-o", "table.csv")
     assert result.exit_code == 1
     assert "bad.txt: line 2 has 'N7'" in result.stderr
-    rows = csv.DictReader(Path("table.csv").read_text().splitlines())
+    rows = list(csv.DictReader(Path("table.csv").read_text().splitlines()))
+    assert [row["W_to_N2"] for row in rows] == ["1", "0"]
     assert [(row["file"], row["sleep_onset_latency"]) for row in rows] == [
         ("'=1+1.txt", "0.5"),
         ("cohort/awake.txt", ""),
@@ -90,6 +91,43 @@ def test_evaluate_two_folders_pairs_by_name(nap):
     assert "several truths" in twice
     assert result.json["warnings"] == ["data/s2/hypnogram.ids has no prediction."]
     assert "Pooled" in nap("evaluate", "data/out", "data").stdout
+
+
+def test_a_folder_for_each_scorer_gives_their_consensus(nap):
+    for night in ("a", "b"):
+        write(f"out/{night}.hypnogram.csv", "W N1 N2 N3")
+        write(f"ann/{night}.txt", "W N1 N2 N2")
+        write(f"bob/{night}.txt", "W N2 N2 N3")
+    write("cy/a.txt", "N1 N1 N2 N3")
+    result = nap("evaluate", "out", "ann", "bob", "cy", "--json")
+    assert result.exit_code == 0
+    assert result.json["nights"][0]["accuracy"] == 1
+    compared = {
+        name: (own["prediction_vs_scorer"]["accuracy"], own["scorer_vs_others"]["epochs_compared"])
+        for name, own in result.json["scorers"].items()
+    }
+    assert compared == {"ann": (0.75, 8), "bob": (0.75, 8), "cy": (0.75, 4)}
+    assert result.json["warnings"] == ["cy has no scoring of out/b.hypnogram.csv."]
+    assert nap("evaluate", "out", "ann", "./ann").exit_code == 2
+
+
+def test_two_methods_are_tested_on_the_nights_that_they_share(nap):
+    for n in range(1, 8):
+        write(f"truth/n{n}.txt", "W " * 9 + "N2 " * 9)
+        write(f"truth/ours/n{n}.txt", "W " * 9 + "N2 " * 9)
+        if n < 7:
+            write(f"<i>/n{n}.txt", "W " * (9 + n) + "N2 " * (9 - n))
+    call = ["evaluate", "<i>", "truth", "--versus", "truth/ours"]
+    result = nap(*call, "-o", "page.html", "--json").json
+    test = result["paired_tests"]["macro_f1"]
+    assert (test["nights"], test["wins"], test["losses"], test["p_value"]) == (6, 0, 6, 2 / 2**6)
+    assert result["bland_altman"]["total_sleep_time"]["bias"] == -1.75
+    page = Path("page.html").read_text()
+    assert "<i>" not in page
+    assert page.index("&lt;i&gt;/n6.txt") < page.index("&lt;i&gt;/n1.txt")
+    assert "Wilcoxon" in nap(*call).stdout
+    assert nap("evaluate", "truth/ours/n1.txt", "truth/n1.txt", "--versus", "<i>").exit_code == 2
+    assert nap(*call, "-o", "truth/n1.txt").exit_code == 2
 
 
 @pytest.mark.parametrize(

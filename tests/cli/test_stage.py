@@ -54,7 +54,16 @@ def test_a_bad_file_is_one_sentence_and_stops_no_other(nap, night, tmp_path):
 
 def test_channels_can_be_named_and_exports_hold_the_same_stages(nap, night, tmp_path):
     exports = ["--export", "edf", "--export", "bids", "--export", "eannot"]
-    options = ["--predictors", "bandnet", "--method", "vote", "--eeg", "O2-M1", "--json"]
+    options = [
+        "--predictors",
+        "bandnet",
+        "--method",
+        "vote",
+        "--eeg",
+        "O2-M1",
+        "--no-report",
+        "--json",
+    ]
     result = nap("stage", night, "-o", tmp_path, *options, *exports)
     assert result.json["recordings"][0]["modalities"]["eeg"] == ["O2-M1"]
     table, *others = (

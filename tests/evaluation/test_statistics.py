@@ -14,7 +14,8 @@ def night(*runs, **fields):
 def test_a_night_worked_by_hand():
     runs = [(W, 4), (N1, 2), (W, 1), (UNSCORED, 1), (W, 1), (N2, 20), (REM, 3), (W, 8)]
     statistics = sleep_statistics(night(*runs, (UNSCORED, 5)))
-    assert statistics.as_row() == {
+    row = statistics.as_row()
+    assert {name: value for name, value in row.items() if "_to_" not in name} == {
         "time_in_bed": 20,
         "total_sleep_time": 12.5,
         "sleep_period_time": 14,

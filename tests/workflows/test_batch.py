@@ -9,7 +9,7 @@ import nap_jax
 from nap_jax.io.model_file import SHIPPED, ModelFile
 from nap_jax.workflows import batch
 
-QUICK = batch.Options(predictors="bandnet", method="vote")
+QUICK = batch.Options(predictors="bandnet", method="vote", report=False)
 
 
 def write_night(path, n_epochs=4, seed=0):

@@ -94,14 +94,16 @@ def test_an_epoch_without_a_usable_channel_is_unscored(recording, tmp_path):
     gap = {"usable": np.arange(30) != 1}
     gapped = with_channels(recording, c0=gap, c1=gap, c2=gap)
     result = nap_jax.stage(gapped, predictors=[SLEEPY], method="vote")
-    assert result.save(tmp_path).read_text().splitlines()[2] == "1,30,?,,,,,,"
+    assert result.save(tmp_path, report=False).read_text().splitlines()[2] == "1,30,?,,,,,,"
     assert "1 of 30 epochs" in json.loads((tmp_path / "recording.json").read_text())["warnings"][0]
 
 
 def test_results_of_different_arrays_do_not_overwrite_each_other(recording, tmp_path):
     other = nap_jax.simulate_night(0.1, seed=1).recording
     stager = nap_jax.Stager.load([SLEEPY], "vote")
-    first, second, again = (stager(night).save(tmp_path) for night in (recording, other, recording))
+    first, second, again = (
+        stager(night).save(tmp_path, report=False) for night in (recording, other, recording)
+    )
     assert first == again != second
     assert [len(nap_jax.read_hypnogram(path)) for path in (first, second)] == [30, 12]
 

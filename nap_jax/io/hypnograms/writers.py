@@ -89,20 +89,25 @@ def _write_eannot(hypnogram: Hypnogram, path: Path) -> None:
 
 
 def _write_edf(hypnogram: Hypnogram, path: Path) -> None:
-    import pyedflib
-
-    if path.exists() and not is_annotations_only(path):
-        raise InputError(f"{path}: a recording has that name, so choose another for the hypnogram.")
     runs = [list(run) for _, run in groupby(_epochs(hypnogram), lambda event: event.label)]
     stages = [
         Event(run[0].onset, len(run) * EPOCH_SECONDS, EDF_TEXTS[run[0].label]) for run in runs
     ]
+    write_annotations(stages + _lights(hypnogram), hypnogram, path)
+
+
+def write_annotations(events: Iterable[Event], hypnogram: Hypnogram, path: Path) -> None:
+    """Write an EDF+ file of events alone, which starts when the hypnogram's recording does."""
+    import pyedflib
+
+    if path.exists() and not is_annotations_only(path):
+        raise InputError(f"{path}: a recording has that name, so choose another for the output.")
     with (
         atomic_write(path) as temporary,
         pyedflib.EdfWriter(str(temporary), 0, pyedflib.FILETYPE_EDFPLUS) as writer,
     ):
         writer.setStartdatetime(_edf_start(hypnogram))
-        for onset, duration, label in sorted(stages + _lights(hypnogram)):
+        for onset, duration, label in sorted(events):
             writer.writeAnnotation(max(onset, 0), duration, label)
 
 
@@ -115,10 +120,8 @@ def _edf_start(hypnogram: Hypnogram) -> datetime:
 
 
 def _epochs(hypnogram: Hypnogram) -> list[Event]:
-    return [
-        Event((hypnogram.onset or 0) + epoch * EPOCH_SECONDS, EPOCH_SECONDS, label)
-        for epoch, label in enumerate(hypnogram.labels)
-    ]
+    epochs = zip(hypnogram.onsets.tolist(), hypnogram.labels, strict=True)
+    return [Event(onset, EPOCH_SECONDS, label) for onset, label in epochs]
 
 
 def _lights(hypnogram: Hypnogram) -> list[Event]:
