@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import nap_jax
-from nap_jax.cli import convert, demo, evaluate, fuse, inspect, stage, stats, train
+from nap_jax.cli import convert, demo, evaluate, fuse, inspect, shae, stage, stats, train
 from nap_jax.cli.console import refusing
 
 COMMANDS: list[Callable[..., None]] = [
@@ -35,6 +35,7 @@ app = typer.Typer(
 )
 for command in COMMANDS:
     app.command()(refusing(command))
+app.add_typer(shae.app, name="shae")
 
 
 def _print_version(wanted: bool) -> None:

@@ -8,8 +8,9 @@ from nap_jax.core.errors import InputError
 
 Eeg = Annotated[list[str] | None, typer.Option(help="An EEG channel to use, or none. Repeatable.")]
 Eog = Annotated[list[str] | None, typer.Option(help="An EOG channel to use, or none. Repeatable.")]
+Emg = Annotated[list[str] | None, typer.Option(help="The chin EMG channel to use, or none.")]
 Predictors = Annotated[
-    str, typer.Option(help="default, or a comma-separated list of bandnet and yasa.")
+    str, typer.Option(help="default, or a list with commas of bandnet, yasa and SHAE files.")
 ]
 
 
@@ -17,7 +18,7 @@ def names(
     eeg: list[str] | None, eog: list[str] | None
 ) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
     """The values of --eeg and --eog as Python takes them: None to search, empty for none."""
-    chosen = _names(eeg, "--eeg"), _names(eog, "--eog")
+    chosen = names_in(eeg, "--eeg"), names_in(eog, "--eog")
     if chosen == ((), ()):
         raise typer.BadParameter("Staging needs EEG or EOG, so only one of them can be none.")
     return chosen
@@ -25,14 +26,15 @@ def names(
 
 def check_predictors(predictors: str) -> None:
     from nap_jax.predictors.registry import expand
+    from nap_jax.workflows.predict import with_shae_files
 
     try:
-        expand(predictors)
+        expand(with_shae_files(predictors))
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--predictors") from error
 
 
-def _names(given: list[str] | None, option: str) -> tuple[str, ...] | None:
+def names_in(given: list[str] | None, option: str) -> tuple[str, ...] | None:
     if given is None:
         return None
     channels = tuple(name for name in given if name.casefold() != "none")

@@ -13,7 +13,9 @@ class Method(StrEnum):
 
 
 MethodOption = Annotated[Method, typer.Option(help="How to fuse the predictors.")]
-ModelOption = Annotated[Path | None, typer.Option(help="Your own model file.")]
+ModelOption = Annotated[
+    Path | None, typer.Option(help="Your own model: a NAP or, to stage, a SHAE.")
+]
 
 
 def check(method: Method, model: Path | None) -> None:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,10 +45,10 @@ class Sheet:
 def read_sheet(path: Path, title: str) -> Sheet:
     """The table whose header has this lower-case title. Notes above it and blank rows are left."""
     try:
-        lines = read_text(path).splitlines()
+        lines = read_text(path).splitlines(keepends=True)
         for above, line in enumerate(lines[:_HEADER_LINES]):
             for delimiter in _DELIMITERS:
-                titles = _cells(line, delimiter)
+                _, titles = next(_rows([line], delimiter))
                 if len(titles) > 1 and title in map(str.casefold, titles):
                     return _below_header(path, lines, above, delimiter)
     except (OSError, csv.Error) as error:
@@ -58,8 +58,8 @@ def read_sheet(path: Path, title: str) -> Sheet:
 
 
 def _below_header(path: Path, lines: Sequence[str], above: int, delimiter: str) -> Sheet:
-    titles, *rest = (_cells(line, delimiter) for line in lines[above:])
-    rows = {n: row for n, row in enumerate(rest, start=above + 2) if any(row) and row != titles}
+    (_, titles), *rest = _rows(lines[above:], delimiter)
+    rows = {above + line: row for line, row in rest if any(row) and row != titles}
     if not rows:
         raise InputError(f"{path}: it has no rows below its titles.")
     for line, row in rows.items():
@@ -68,9 +68,10 @@ def _below_header(path: Path, lines: Sequence[str], above: int, delimiter: str) 
     return Sheet(path, delimiter, titles, list(rows), list(rows.values()))
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    (cells,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-    return [cell.strip() for cell in cells]
+def _rows(lines: Sequence[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row after the number of its last line: a quoted note may span several."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
 
 
 def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:

@@ -35,9 +35,12 @@ class Epochs:
             if table.stages is None or table.subject is None:
                 raise InputError(f"{table.name}: to learn from it, give its stages and subject.")
             labels = table.stages[table.complete]
-            rows.append(rows_of(table, context)[labels != UNSCORED])
-            stages.append(labels[labels != UNSCORED])
-            subjects.append(np.full(len(stages[-1]), table.subject))
+            scored = labels != UNSCORED
+            if not scored.any():
+                raise InputError(f"{table.name}: no epoch has both a stage and all features.")
+            rows.append(rows_of(table, context)[scored])
+            stages.append(labels[scored])
+            subjects.append(np.full(scored.sum(), table.subject))
         return cls(*map(np.concatenate, (rows, stages, subjects)))
 
     def sample(

@@ -17,15 +17,18 @@ from nap_jax.io.recordings import RECORDING_SUFFIXES, open_recording
 from nap_jax.signals.quality import is_same_signal
 from nap_jax.workflows.derive import Derived, Rejected, decode, derive
 
-__all__ = ["RECORDING_SUFFIXES", "is_annotations_only", "load_recording"]
+__all__ = ["RECORDING_SUFFIXES", "Names", "is_annotations_only", "load_recording"]
+
+Names = Sequence[str] | None
+"""Of the channels to use of one modality; None to find them by their labels."""
 
 
 def load_recording(
     source: Any,
     *,
-    eeg: Sequence[str] | None = None,
-    eog: Sequence[str] | None = None,
-    emg: Sequence[str] | None = None,
+    eeg: Names = None,
+    eog: Names = None,
+    emg: Names = None,
     modalities: Sequence[str] = ("eeg", "eog"),
     rate: Rates | None = None,
 ) -> Recording:

@@ -11,9 +11,8 @@ from nap_jax.io.arrays import Rates
 from nap_jax.io.channel_labels import meaning_of
 from nap_jax.io.montage import MODALITIES
 from nap_jax.shae.features import feature_names, features_of
-from nap_jax.workflows.load import load_recording
+from nap_jax.workflows.load import Names, load_recording
 
-Names = Sequence[str] | None
 PAPER_MONTAGE = {"eeg": 2, "eog": 1, "emg": 1}
 
 

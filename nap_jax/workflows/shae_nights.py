@@ -21,9 +21,9 @@ from nap_jax.io.feature_tables import feature_tables, read_band_table
 from nap_jax.io.hypnograms import read_hypnogram
 from nap_jax.io.spreadsheet import read_sheet
 from nap_jax.shae.fitting import Track, silently
+from nap_jax.workflows.load import Names
 from nap_jax.workflows.shae_channels import (
     PAPER_MONTAGE,
-    Names,
     load_montage,
     matched,
     model_features,

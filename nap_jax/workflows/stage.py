@@ -2,36 +2,30 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram, unless_blanked
-from nap_jax.core.predictor import Predictor
 from nap_jax.core.recording import Recording
 from nap_jax.core.stages import EPOCH_SECONDS, UNSCORED
 from nap_jax.io.arrays import Rates
 from nap_jax.io.results import Origin
-from nap_jax.predictors.registry import Choice, load_predictors
+from nap_jax.predictors.registry import Choice
 from nap_jax.signals.overview import overview
-from nap_jax.workflows.fuse import Method
-from nap_jax.workflows.load import load_recording
-from nap_jax.workflows.predict import keep_stageable, predict_streams
+from nap_jax.workflows.load import Names
 from nap_jax.workflows.result import StagingResult
+from nap_jax.workflows.systems import System, load_system
 
 SHORT_MINUTES = 60
-
-Names = Sequence[str] | None
 
 
 @dataclass(frozen=True)
 class Stager:
-    """Predictors and a way to fuse them, loaded once for any number of recordings."""
+    """Predictors and a way to fuse them, or a SHAE, loaded once for any number of recordings."""
 
-    predictors: tuple[Predictor, ...]
-    method: Method
+    system: System
 
     @classmethod
     def load(
@@ -41,30 +35,20 @@ class Stager:
         model: str | os.PathLike[str] | None = None,
     ) -> Self:
         """See `stage` for the arguments."""
-        fusion = Method.load(method, None if model is None else Path(model))
-        return cls(load_predictors(predictors), fusion)
+        return cls(load_system(predictors, method, None if model is None else Path(model)))
 
     def settings(self, eeg: Names = None, eog: Names = None) -> dict[str, Any]:
         """All that decides a result, besides the recording and this package's version."""
-        predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
-        return {
-            "options": {"eeg": eeg, "eog": eog},
-            "models": {"predictors": predictors, "fusion": dict(self.method.provenance)},
-        }
+        return {"options": {"eeg": eeg, "eog": eog}, "models": self.system.models}
 
     def __call__(
         self, source: Any, *, eeg: Names = None, eog: Names = None, rate: Rates | None = None
     ) -> StagingResult:
-        if not isinstance(source, Recording):
-            recording = load_recording(source, eeg=eeg, eog=eog, rate=rate)
-        elif (eeg, eog, rate) == (None, None, None):
-            recording = source
-        else:
+        if isinstance(source, Recording) and (eeg, eog, rate) != (None, None, None):
             raise InputError("A Recording has its channels already, so omit eeg, eog and rate.")
+        recording = self.system.load(source, eeg, eog, rate)
         origin = _origin(source, recording)
-        recording = keep_stageable(recording, self.predictors)
-        streams = predict_streams(recording, self.predictors)
-        fusion = self.method.fuse(streams)
+        fusion, streams = self.system(recording)
         hypnogram = Hypnogram.from_probabilities(
             fusion.probabilities, unless_blanked(recording.start)
         )
@@ -102,7 +86,7 @@ def stage(
         rate: For arrays, the sampling rate in Hz: one number, or one for each channel.
         predictors: `default` (bandnet and yasa), or a list of names and `Predictor` objects.
         method: How to fuse their outputs: `nap`, or `vote` for the plain mean.
-        model: A NAP model file to use in place of the shipped one.
+        model: A NAP model file to use in place of the shipped one, or a SHAE to use alone.
 
     Raises:
         InputError: If the recording cannot be read or has no usable channel.
