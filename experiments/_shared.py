@@ -14,10 +14,10 @@ from nap_jax.nap.presets import PRESETS
 from nap_jax.training.devices import use_every_core
 
 BUDGETED = {
-    "anchored": PRESETS["anchored"],
-    "paper": PRESETS["paper"].but(steps=1000, accumulate=1, check_every=250, buckets=6),
+    "anchored": PRESETS["anchored"].but(steps=1200, check_every=600),
+    "paper": PRESETS["paper"].but(steps=1000, accumulate=1, check_every=500, buckets=4),
 }
-"""The presets, with the paper's cut to a run that two cores can repeat."""
+"""The presets, cut to runs that two cores can repeat."""
 
 
 def run(experiment, **options):

@@ -2,7 +2,8 @@
 
     python experiments/nap_ablation.py --data DIR
 
-One split of Sleep-EDF-78 (the first fold of nap_sleep_edf.py), three seeds, short runs.
+One split of Sleep-EDF-78 (the first fold of nap_sleep_edf.py), three seeds, and 600 steps of 16
+segments each, with no early stopping or calibration.
 About 15 minutes on two cores beyond that experiment's predictors, and it resumes.
 The result is in docs/results.md.
 """
@@ -16,7 +17,7 @@ from nap_jax.core.streams import soft_vote
 from nap_jax.evaluation.metrics import score_fusion
 from nap_jax.nap.training import fit_nap
 
-BASE = BUDGETED["anchored"].but(steps=1000, check_every=1000, buckets=2)
+BASE = BUDGETED["anchored"].but(steps=600, buckets=2)
 VARIANTS = {
     "anchored": BASE,
     "no_channel_attention": BASE.but(pathways=("epoch", "predictor")),
@@ -24,9 +25,9 @@ VARIANTS = {
     "no_predictor_attention": BASE.but(pathways=("channel", "epoch")),
     "no_attention_fusion": BASE.but(attention_fusion=False),
     "no_adaptive_sampling": BASE.but(subsets=False, lengths=(35, 35)),
-    "paper": BUDGETED["paper"],
+    "paper": BUDGETED["paper"].but(steps=600, segments=2),
 }
-STRESSED = ("anchored", "no_adaptive_sampling", "paper")
+STRESSED = ("anchored", "no_adaptive_sampling")
 
 
 def removed(night, channels):
@@ -55,7 +56,7 @@ def damaged(night, how, channels):
 
 
 def experiment(data, work, quick):
-    training, validation, test = sleep_edf_fold(data, work, quick, 0)
+    training, _, test = sleep_edf_fold(data, work, quick, 0)
     tests = {"all": test} | {name: [damaged(n, *how) for n in test] for name, how in DAMAGE.items()}
     figures = {
         "soft_vote": {name: [score_fusion(soft_vote, t).mean()] for name, t in tests.items()}
@@ -65,7 +66,7 @@ def experiment(data, work, quick):
         for seed in range(1 if quick else 3):
             folder = work / f"nap_ablation/{variant}/{seed}"
             seeded = shortened(recipe, quick).but(seed=seed, calibrate=False)
-            fusers.append(fit_nap(training, validation, seeded, folder=folder)[0])
+            fusers.append(fit_nap(training, [], seeded, folder=folder)[0])
         names = tests if variant in STRESSED else ["all"]
         figures[variant] = {n: [score_fusion(f, tests[n]).mean() for f in fusers] for n in names}
 

@@ -29,14 +29,14 @@ def unseen_sets(pool, nights, kinds, models):
     return sets | {f"{names}, labels": [pool.hard(n, models) for n in nights]}
 
 
-def experiment(data, work, quick, design):
+def experiment(data, work, quick, design, trust):
     pool = Pool.build(data, work / "cache", quick)
     groups = subject_folds(pool.nights, 5, seed=1)
     rows = {}
     for half, (seen, unseen) in enumerate([HALVES, HALVES[::-1]][: 1 if quick else 2]):
         training = pool.assorted(all_but(groups, 0, 1), *seen)
         folder = work / f"nap_left_out/{half}"
-        fuser, _ = fit_nap(training, [], shortened(RECIPE, quick), folder=folder)
+        fuser, _ = fit_nap(training, [], shortened(RECIPE.but(trust=trust), quick), folder=folder)
         for name, nights in unseen_sets(pool, groups[0 if design else 1], *unseen).items():
             vote, nap = score_fusion(soft_vote, nights), score_fusion(fuser, nights)
             rows[name] = [vote.mean(), nap.mean(), vote.calibration_error, nap.calibration_error]
@@ -50,4 +50,4 @@ def experiment(data, work, quick, design):
 
 
 if __name__ == "__main__":
-    run(experiment, design={"action": "store_true", "help": "score the validation subjects"})
+    run(experiment, design={"action": "store_true", "help": "score the validation subjects"}, trust={"type": float, "default": RECIPE.trust, "help": "see Recipe.trust"})

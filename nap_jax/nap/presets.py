@@ -22,6 +22,8 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     balance: float = 0.0
     """How much more the rare stages count in the loss: see `stage_weights`."""
+    trust: float = 1.0
+    """The share of its correction to the vote that an anchored model keeps after training."""
     calibrate: bool = False
     """Finish by fitting a `Calibration`."""
 

@@ -61,7 +61,8 @@ def fit_nap(
     if start:
         task = replace(task, settings={**task.settings, "start": start.provenance["version"]})
     trained = train(task, first.params, recipe.schedule, folder)
-    fuser = Fuser(first.config, trained.params)
+    head = jax.tree.map(lambda weights: weights * recipe.trust, trained.params["head"])
+    fuser = Fuser(first.config, {**trained.params, "head": head})
     if recipe.calibrate:
         fuser = _calibrated(fuser, cohort, validation)
     return fuser, trained.history
@@ -72,7 +73,8 @@ def _calibrated(fuser: Fuser, cohort: Cohort, validation: Sequence[Streams]) -> 
     some = np.random.default_rng(0).permutation(len(cohort.nights))[:100]
     seen = fused_with_truth(fuser, (cohort.streams(index) for index in some))
     unseen = fused_with_truth(fuser, validation)
-    offsets = search_offsets(seen + unseen, with_kappa)
+    # The search follows its nights' quirks: half of what it finds does better on other nights.
+    offsets = Calibration(tuple(o / 2 for o in search_offsets(seen + unseen, with_kappa).offsets))
     return replace(fuser, calibration=with_best_sharpness(offsets, unseen or seen))
 
 
@@ -92,6 +94,7 @@ def nap_task(cohort: Cohort, validation: Sequence[Streams], recipe: Recipe) -> T
 
     data = {"training": cohort.checksum, "validation": pack(validation, room=0).checksum}
     settings = {**asdict(recipe), "data": data}
+    del settings["trust"]  # It acts after the run, so one run serves any value.
     return Task(
         "NAP", SegmentLoss(recipe.model), sample, validate if validation else None, 1, settings
     )

@@ -24,8 +24,11 @@ RECIPE = PRESETS["anchored"].but(
     temperature=0.25,
     offset=0.3,
     hard=0.15,
+    trust=0.4,
 )
-"""The anchored preset, with predictors disguised enough that it suits ones it has never met."""
+"""The anchored preset, for predictors that it has never met: it trains on disguised ones, and
+keeps only part of its correction, which gains as much on average and loses far less at worst.
+"""
 
 
 @dataclass(frozen=True, eq=False)

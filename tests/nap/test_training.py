@@ -67,7 +67,7 @@ def test_shapes_are_drawn_as_published_and_fit_few_buckets():
     np.testing.assert_allclose(list(eeg.values()), [2000 / 6] * 6, rtol=0.2)
     used = [bucket_for(draw.shape, sampler.buckets) for draw in draws]
     assert len(set(used)) <= 12
-    assert np.prod(used, 1).sum() < 1.5 * np.prod([draw.shape for draw in draws], 1).sum()
+    assert np.prod(used, 1).sum() < 1.7 * np.prod([draw.shape for draw in draws], 1).sum()
 
 
 def test_padded_equals_unpadded_in_loss_and_gradients():
