@@ -53,7 +53,7 @@ class Fuser:
         )
 
     def __call__(self, streams: Streams) -> Fusion:
-        grid, modality = self._grid(streams)
+        grid, modality = self.grid(streams)
         probabilities, weights = self._average_windows(grid, modality)
         probabilities = self.calibration(probabilities)
         probabilities[np.isnan(grid[..., 0]).all((1, 2))] = np.nan
@@ -64,7 +64,7 @@ class Fuser:
             first += channels
         return Fusion(probabilities, by_modality)
 
-    def _grid(
+    def grid(
         self, streams: Streams
     ) -> tuple[Float[np.ndarray, "epoch channel predictor stage"], Int[np.ndarray, " channel"]]:
         """All modalities along one channel axis, and each channel's modality by number."""

@@ -27,7 +27,7 @@ def attention_maps(
     fuser = fuser or Fuser.load()
     length = min(fuser.config.window, streams.n_epochs)
     epochs = np.clip(epoch - length // 2, 0, streams.n_epochs - length) + np.arange(length)
-    grid, modality = fuser._grid(streams)
+    grid, modality = fuser.grid(streams)
     window = grid[epochs]
 
     apply = jax.jit(Nap(fuser.config).apply, static_argnames="mutable")

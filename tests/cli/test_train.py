@@ -49,6 +49,7 @@ def launch(cohort, tmp_path_factory):
     def start(folder, *more, devices=1):
         command = [sys.executable, "-c", BARE, "train", cohort, "-o", folder, *OPTIONS, *more]
         settings = {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_PLATFORMS": "cpu"}
+        settings["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"  # Compiling is most of such a short run.
         if not more:
             settings["JAX_COMPILATION_CACHE_DIR"] = str(compiled)
         return subprocess.Popen(command, env=os.environ | settings, stdout=subprocess.DEVNULL)
