@@ -3,7 +3,7 @@
     python experiments/shae_features.py
 
 Both sides filter whole channels with the same code, and times are CPU seconds without imports or
-numba's compilation. About a minute. The result is in docs/shae.md.
+numba's compilation. About a minute on one core. The result is in docs/shae.md.
 """
 
 from time import process_time

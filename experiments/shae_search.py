@@ -59,7 +59,7 @@ def experiment(data, work, quick):
     }
     every_size = fill_cache(epochs, turns, replace(recipe, sizes=None))
     found["alpha, every size"] = histories(every_size, recipe, seeds)
-    marks = np.array([0, recipe.generations // 5 - 1, recipe.generations // 2 - 1, -1])
+    marks = np.ceil(np.array([1e-6, 0.2, 0.5, 1]) * recipe.generations).astype(int) - 1
     rows = {
         name: [f"{value:.4f}" for value in (*own[:, marks].mean(axis=0), own[:, -1].std(ddof=1))]
         for name, own in found.items()

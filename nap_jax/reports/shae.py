@@ -28,7 +28,7 @@ def plot_shap_map(
     names = [label(features[at], _LONGEST_FEATURE) for at in shown]
     axes.set_yticks(range(len(shown)), names, fontsize=9)
     axes.set_title("What each classifier leans on")
-    figure.colorbar(image, label="Share of mean |SHAP|", format=PercentFormatter(1, decimals=0))
+    figure.colorbar(image, label="Share of mean |SHAP|", format=PercentFormatter(1, decimals=1))
     return figure
 
 

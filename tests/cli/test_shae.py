@@ -1,4 +1,7 @@
 import json
+import re
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -102,6 +105,18 @@ def test_a_model_of_a_table_explains_a_table_and_stages_no_recording(nap, tmp_pa
     assert result.json["reasons"]["epoch"] == 1
     refused = nap("stage", write_night(tmp_path / "new.edf"), "--model", model, "-o", tmp_path)
     assert "table.safetensors: it was fitted on a feature table" in refused.stderr
+
+
+def test_the_python_examples_of_the_manual_run(cohort, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "shae.md").read_text()
+    small = nap_jax.ShaeRecipe(context=False, sizes=2)
+    monkeypatch.setattr(nap_jax, "fit_shae", partial(nap_jax.fit_shae, recipe=small))
+    monkeypatch.chdir(cohort.parent)
+    write_night("night.edf")
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert len(names["result"].hypnogram) == len(STAGES)
+    assert names["best"].point.tolist() == pytest.approx([0.3] * 4, abs=0.01)
 
 
 @pytest.mark.parametrize("command", ["fit", "explain"])
