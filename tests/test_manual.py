@@ -39,6 +39,11 @@ def test_the_python_examples_run(page):
     assert len(names["result"].hypnogram) == 30
 
 
+def test_the_example_of_streams_runs():
+    exec(*examples("docs/training.md", "python"), {})
+    assert nap_jax.read_streams("streams/s01.npz").subject == "s01"
+
+
 def test_the_shell_examples_run():
     blocks = [block for page in SHELL_PAGES for block in examples(f"docs/{page}.md", "sh")]
     commands = re.findall(r"^nap (.*)", "".join(blocks), re.MULTILINE)

@@ -39,9 +39,13 @@ def stage(
     no_report: Annotated[
         bool, typer.Option("--no-report", help="Write no report, review list or index.")
     ] = False,
+    streams: Annotated[
+        bool,
+        typer.Option("--streams", help="Also write streams/NAME.npz, for nap fuse and nap train."),
+    ] = False,
     expert: Annotated[
         Path | None,
-        typer.Option(help="An expert's hypnogram to add to the report, or a folder of them."),
+        typer.Option(help="An expert's hypnogram, or a folder of them, for report and streams."),
     ] = None,
     codes: scoring.Codes = None,
     column: scoring.Column = None,
@@ -62,17 +66,19 @@ def stage(
 
     channels.check_predictors(predictors)
     fusion.check(method, model)
-    if expert and no_report:
+    if expert and no_report and not streams:
         raise typer.BadParameter("It adds to the report; omit --no-report.", param_hint="--expert")
 
     exports = tuple(choice.value for choice in export or ())
     names = channels.names(eeg, eog)
-    options = batch.Options(predictors, method.value, model, *names, exports, report=not no_report)
+    options = batch.Options(
+        predictors, method.value, model, *names, exports, not no_report, streams
+    )
     tasks = batch.plan(recordings, output)
     if expert:
         tasks, reasons = batch.with_experts(tasks, expert, Reading(codes, column, epoch_seconds))
         for reason in reasons:
-            warn(f"{reason} That report will show no expert.")
+            warn(f"{reason} That night goes without an expert.")
     done = _follow(batch.run(tasks, options, jobs), len(tasks))
     by_task = {outcome.task: outcome for outcome in done}
     outcomes = [by_task[task] for task in tasks]

@@ -111,6 +111,10 @@ class ResultFiles:
     def review(self) -> Path:
         return self.folder / f"{self.name}{REVIEW_TAG}.edf"
 
+    @property
+    def streams(self) -> Path:
+        return self.folder / "streams" / f"{self.name}.npz"
+
     def hypnograms(self, exports: Iterable[str] = ()) -> list[Path]:
         """The CSV, then each export."""
         suffixes = [".csv", *(export_suffix(name) for name in exports)]

@@ -38,6 +38,7 @@ class Options:
     eog: tuple[str, ...] | None = None
     exports: tuple[str, ...] = ()
     report: bool = True
+    streams: bool = False
 
     def stager(self) -> Stager:
         return Stager.load(self.predictors, self.method, self.model)
@@ -48,7 +49,7 @@ class Task:
     path: Path
     files: ResultFiles
     expert: Hypnogram | None = field(default=None, compare=False)
-    """For the report to compare with."""
+    """For the report to compare with, and to label the streams."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,14 @@ def _attempt(task: Task, stager: Stager, options: Options) -> Outcome:
             return Outcome(task, "skipped", summary)
         result = stager(task.path, eeg=options.eeg, eog=options.eog)
         folder, name = task.files.folder, task.files.name
-        result.save(folder, name, options.exports, report=options.report, expert=task.expert)
+        result.save(
+            folder,
+            name,
+            options.exports,
+            report=options.report,
+            streams=options.streams,
+            expert=task.expert,
+        )
         return Outcome(task, "staged", task.files.summary() or {})
     except InputError as error:
         return Outcome(task, "failed", error=str(error))
@@ -133,6 +141,8 @@ def _finished(task: Task, stager: Stager, options: Options) -> dict[str, Any] | 
         return None
     if options.report and not _has_report(task, summary):
         return None
+    if options.streams and not _has_streams(task, summary):
+        return None
     expected = {"nap_jax_version": nap_jax.__version__, **stager.settings(options.eeg, options.eog)}
     same_settings = json.loads(json.dumps(expected)).items() <= summary.items()
     same_input = summary.get("source", {}).get("sha256") == Origin.of_file(task.path).sha256
@@ -144,6 +154,11 @@ def _has_report(task: Task, summary: Mapping[str, Any]) -> bool:
     if not facts or facts["expert"] != fingerprint(task.expert):
         return False
     return task.files.html.is_file() and (task.files.review.is_file() or not facts["stretches"])
+
+
+def _has_streams(task: Task, summary: Mapping[str, Any]) -> bool:
+    current = summary.get("streams") == {"expert": fingerprint(task.expert)}
+    return current and task.files.streams.is_file()
 
 
 def _in_workers(tasks: Sequence[Task], options: Options, jobs: int) -> Iterator[Outcome]:

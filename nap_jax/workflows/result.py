@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +14,12 @@ from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
 from nap_jax.core.stages import EPOCH_SECONDS, UNSCORED
 from nap_jax.core.streams import Streams
+from nap_jax.evaluation.alignment import align
 from nap_jax.evaluation.metrics import rounded
 from nap_jax.evaluation.night import evaluate
 from nap_jax.io.hypnograms import conversions
 from nap_jax.io.results import FORMAT, Origin, Report, ResultFiles, assign_files, fingerprint
+from nap_jax.io.streams import write_streams
 from nap_jax.reports.night import Night
 from nap_jax.reports.review import Stretch, review_list
 from nap_jax.signals.overview import Overview
@@ -94,6 +96,7 @@ class StagingResult:
         exports: Sequence[str] = (),
         *,
         report: bool = True,
+        streams: bool = False,
         expert: Hypnogram | None = None,
     ) -> Path:
         """Write what `nap stage` does, and return the path of `<name>.hypnogram.csv`.
@@ -103,14 +106,19 @@ class StagingResult:
             name: By default the recording's, made longer if another recording's result has it.
             exports: Further formats: `edf` (EDF+ annotations), `bids` or `eannot` (Luna).
             report: Whether to write `<name>.html` and the review list, `<name>.review.edf`.
-            expert: A scoring of the same night, for the report to compare with.
+            streams: Whether to write `streams/<name>.npz`, for `nap fuse` and `nap train`.
+            expert: A scoring of the same night, for the report and as the streams' stages.
         """
         if name is None:
             (files,) = assign_files([self.origin], Path(folder))
         else:
             files = ResultFiles(Path(folder), name)
         page = self._report(files.name, expert) if report else None
-        files.write(self.hypnogram, self.summary(), exports, page)
+        summary = self.summary()
+        if streams:
+            write_streams(self._labelled_streams(expert), files.streams)
+            summary["streams"] = {"expert": fingerprint(expert)}
+        files.write(self.hypnogram, summary, exports, page)
         return files.hypnograms()[0]
 
     def plot(self, *panels: str, expert: Hypnogram | None = None) -> "Plot":
@@ -147,6 +155,13 @@ class StagingResult:
             subject = self.origin.path or "The recording"
             raise InputError(f"{subject} and its expert's hypnogram: {error}") from error
         return Night(self.hypnogram, self.signals, self.dropped, self._stream_weights(), evaluation)
+
+    def _labelled_streams(self, expert: Hypnogram | None) -> Streams:
+        if self.streams is None:
+            raise InputError("A SHAE stages alone, so it has no streams to save.")
+        if expert is None:
+            return self.streams
+        return replace(self.streams, stages=align(self.hypnogram, expert).truth)
 
     def _report(self, name: str, expert: Hypnogram | None) -> Report:
         from nap_jax.reports.pages import night_page

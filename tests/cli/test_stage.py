@@ -97,3 +97,17 @@ def test_the_demo_says_that_its_night_is_simulated(nap, tmp_path):
     assert result.exit_code == 0
     assert "This night is simulated" in result.stderr
     assert len(nap_jax.read_hypnogram(tmp_path / "simulated.hypnogram.csv")) == 30
+
+
+def test_saved_streams_carry_the_experts_stages_and_fuse_to_the_same(nap, night, tmp_path):
+    out, scoring = tmp_path / "out", tmp_path / "scoring.csv"
+    options = [night, "-o", out, "--predictors", "bandnet", "--no-report", "--json"]
+    assert nap("stage", *options).json["staged"] == 1
+    options += ["--streams", "--expert", scoring]
+    for stage, status in [("N2", "staged"), ("N2", "skipped"), ("N3", "staged")]:
+        scoring.write_text(f"onset,duration,stage\n60,840,{stage}\n")
+        assert nap("stage", *options).json[status] == 1
+    assert nap_jax.read_streams(out / "streams/night.npz").stages.tolist() == [-1] * 2 + [3] * 28
+    assert nap("fuse", out / "streams", "-o", tmp_path).exit_code == 0
+    staged, fused = (nap_jax.read_hypnogram(f / "night.hypnogram.csv") for f in (out, tmp_path))
+    np.testing.assert_allclose(fused.probabilities, staged.probabilities, atol=1e-3)
