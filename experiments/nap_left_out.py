@@ -50,4 +50,8 @@ def experiment(data, work, quick, design, trust):
 
 
 if __name__ == "__main__":
-    run(experiment, design={"action": "store_true", "help": "score the validation subjects"}, trust={"type": float, "default": RECIPE.trust, "help": "see Recipe.trust"})
+    run(
+        experiment,
+        design={"action": "store_true", "help": "score the validation subjects"},
+        trust={"type": float, "default": RECIPE.trust, "help": "see Recipe.trust"},
+    )

@@ -23,7 +23,9 @@ def use_every_core() -> None:
 
     It does nothing once JAX has computed anything, or where the user chose a number.
     """
-    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv("XLA_FLAGS", ""):
+    if jax.config.values["jax_num_cpu_devices"] < 0 and "device_count" not in os.getenv(
+        "XLA_FLAGS", ""
+    ):
         own = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
         with contextlib.suppress(RuntimeError):
             jax.config.update("jax_num_cpu_devices", min(len(own) if own else 2, 16))
