@@ -3,7 +3,7 @@
     python experiments/build_models.py --data DIR --into nap_jax/weights
 
 Each is then scored on subjects 00-19, and the score is saved with it.
-About 10 minutes on two cores, and it resumes. The result is in docs/models.md.
+About 15 minutes on two cores, and it resumes. The result is in docs/results.md.
 """
 
 from dataclasses import replace

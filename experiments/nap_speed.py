@@ -17,7 +17,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # The two share
 import jax
 import numpy as np
 import torch
-from _shared import run, shortened
+from _shared import run
 from _torch_nap import TorchNap
 from flax.traverse_util import flatten_dict
 
@@ -93,7 +93,9 @@ def largest_difference(recipe, sampler, params, model, draw):
 
 def experiment(data, work, quick, steps, compiled, channels):
     jax.config.update("jax_enable_compilation_cache", False)
-    recipe, steps = shortened(PRESETS["paper"], quick), 2 if quick else steps
+    recipe = PRESETS["paper"]
+    if quick:
+        recipe, steps = recipe.but(subsets=False, lengths=(48, 48), accumulate=1), 2
     cohort, rng = random_cohort(*channels), np.random.default_rng(1)
     sampler = Sampler(cohort, recipe.model.modalities, recipe.sampling)
     on_host = replace(sampler, cohort=replace(cohort, table=np.array(cohort.file)))
