@@ -9,7 +9,7 @@ import jax
 from jaxtyping import PyTree
 
 from nap_jax.core.errors import InputError
-from nap_jax.io.atomic import atomic_write
+from nap_jax.io.atomic import write_text
 
 FORMAT_VERSION = 1
 
@@ -64,6 +64,4 @@ class RunFolder:
 
     def _write(self, name: str, text: str) -> None:
         if jax.process_index() == 0:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with atomic_write(self._folder / name) as partial:
-                partial.write_text(text, encoding="utf-8")
+            write_text(self._folder / name, text)
