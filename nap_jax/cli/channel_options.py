@@ -10,7 +10,7 @@ Eeg = Annotated[list[str] | None, typer.Option(help="An EEG channel to use, or n
 Eog = Annotated[list[str] | None, typer.Option(help="An EOG channel to use, or none. Repeatable.")]
 Emg = Annotated[list[str] | None, typer.Option(help="The chin EMG channel to use, or none.")]
 Predictors = Annotated[
-    str, typer.Option(help="default, or a list with commas of bandnet, yasa and SHAE files.")
+    str, typer.Option(help="default, best, or names (see nap models) and model files, with commas.")
 ]
 
 
@@ -26,10 +26,10 @@ def names(
 
 def check_predictors(predictors: str) -> None:
     from nap_jax.predictors.registry import expand
-    from nap_jax.workflows.predict import with_shae_files
+    from nap_jax.workflows.predictor_files import with_model_files
 
     try:
-        expand(with_shae_files(predictors))
+        expand(with_model_files(predictors))
     except InputError as error:
         raise typer.BadParameter(str(error), param_hint="--predictors") from error
 

@@ -27,12 +27,13 @@ def inspect(
     """
     from nap_jax.predictors.registry import needs_of
     from nap_jax.workflows.load import load_recording
-    from nap_jax.workflows.predict import keep_stageable, with_shae_files
+    from nap_jax.workflows.predict import keep_stageable
+    from nap_jax.workflows.predictor_files import with_model_files
 
     channels.check_predictors(predictors)
     eeg_names, eog_names = channels.names(eeg, eog)
     loaded = load_recording(recording, eeg=eeg_names, eog=eog_names)
-    summary = _summary(keep_stageable(loaded, needs_of(with_shae_files(predictors))))
+    summary = _summary(keep_stageable(loaded, needs_of(with_model_files(predictors))))
     if as_json:
         print_json(summary)
     else:

@@ -11,20 +11,6 @@ from nap_jax.core.predictor import Predictor, Suitability
 from nap_jax.core.recording import Channel, Recording
 from nap_jax.core.stages import N_STAGES
 from nap_jax.core.streams import Streams
-from nap_jax.predictors.registry import Choice
-
-
-def with_shae_files(choice: Choice) -> Choice:
-    """The choice, with a single-channel SHAE in place of each name of a model file."""
-
-    def loaded(item: str | Predictor) -> str | Predictor:
-        if not (isinstance(item, str) and item.strip().endswith(".safetensors")):
-            return item
-        from nap_jax.shae.predictor import ShaePredictor
-
-        return ShaePredictor.load(item.strip())
-
-    return list(map(loaded, choice.split(",") if isinstance(choice, str) else choice))
 
 
 def keep_stageable(recording: Recording, predictors: Sequence[Suitability]) -> Recording:

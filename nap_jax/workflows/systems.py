@@ -14,7 +14,8 @@ from nap_jax.io.model_file import ModelFile
 from nap_jax.predictors.registry import Choice, load_predictors
 from nap_jax.workflows.fuse import Method
 from nap_jax.workflows.load import Names, load_recording
-from nap_jax.workflows.predict import keep_stageable, predict_streams, with_shae_files
+from nap_jax.workflows.predict import keep_stageable, predict_streams
+from nap_jax.workflows.predictor_files import with_model_files
 from nap_jax.workflows.shae_channels import load_inputs, model_features
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class ShaeAlone:
 def load_system(predictors: Choice, method: str, model: Path | None) -> System:
     if model is None or method != "nap" or ModelFile.load(model).kind != "shae":
         fusion = Method.load(method, model)
-        return FusedPredictors(load_predictors(with_shae_files(predictors)), fusion)
+        return FusedPredictors(load_predictors(with_model_files(predictors)), fusion)
 
     from nap_jax.shae.model import Shae
 
