@@ -11,7 +11,21 @@ from typing import Annotated
 import typer
 
 import nap_jax
-from nap_jax.cli import convert, demo, evaluate, fuse, inspect, shae, stage, stats, train
+from nap_jax.cli import (
+    convert,
+    demo,
+    evaluate,
+    fetch,
+    fuse,
+    inspect,
+    models,
+    predictor,
+    shae,
+    stage,
+    stats,
+    tables,
+    train,
+)
 from nap_jax.cli.console import refusing
 
 COMMANDS: list[Callable[..., None]] = [
@@ -23,6 +37,9 @@ COMMANDS: list[Callable[..., None]] = [
     convert.convert,
     fuse.fuse,
     train.train,
+    models.models,
+    fetch.fetch,
+    tables.tables,
     demo.demo,
 ]
 
@@ -35,6 +52,7 @@ app = typer.Typer(
 )
 for command in COMMANDS:
     app.command()(refusing(command))
+app.add_typer(predictor.app, name="predictor")
 app.add_typer(shae.app, name="shae")
 
 

@@ -1,0 +1,5 @@
+def fetch() -> None:
+    """Not written yet.
+
+    Example: nap fetch
+    """

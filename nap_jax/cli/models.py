@@ -1,0 +1,5 @@
+def models() -> None:
+    """Not written yet.
+
+    Example: nap models
+    """

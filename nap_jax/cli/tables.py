@@ -1,0 +1,5 @@
+def tables() -> None:
+    """Not written yet.
+
+    Example: nap tables
+    """
