@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nap_jax.core.errors import InputError
 from nap_jax.io.folders import files_under
-from nap_jax.io.spreadsheet import Sheet
+from nap_jax.io.spreadsheet import Sheet, read_sheet
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,18 @@ LAYOUTS: dict[str, Callable[[Path], Iterator[ScoredRecording]]] = {
 def find_cohort(folder: Path) -> list[ScoredRecording]:
     """The scored recordings of every known layout, at any depth."""
     return [night for layout in LAYOUTS.values() for night in layout(folder)]
+
+
+def read_cohort(source: Path, codes: str | None = None) -> list[ScoredRecording]:
+    """The nights of a manifest, or of a folder in a known layout."""
+    if not source.is_dir():
+        return from_manifest(read_sheet(source, "subject"), codes)
+    if cohort := find_cohort(source):
+        return cohort
+    raise InputError(
+        f"{source}: it is no {' or '.join(LAYOUTS)} folder, so list its nights in a CSV "
+        "with the columns recording, hypnogram and subject."
+    )
 
 
 def _files(sheet: Sheet, title: str) -> list[Path]:

@@ -6,21 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from jaxtyping import Int
-
 from nap_jax.core.errors import InputError
 from nap_jax.core.feature_table import FeatureTable, Input
-from nap_jax.core.hypnogram import Hypnogram, unless_blanked
-from nap_jax.core.recording import Recording
-from nap_jax.core.stages import UNSCORED, W
-from nap_jax.evaluation.alignment import align
 from nap_jax.io.band_tables import sleep_edf_files
 from nap_jax.io.cohorts import LAYOUTS, ScoredRecording, find_cohort, from_manifest
 from nap_jax.io.feature_tables import feature_tables, read_band_table
-from nap_jax.io.hypnograms import read_hypnogram
 from nap_jax.io.spreadsheet import read_sheet
 from nap_jax.shae.fitting import Track, silently
+from nap_jax.workflows.cohorts import expert_stages
 from nap_jax.workflows.load import Names
 from nap_jax.workflows.shae_channels import (
     PAPER_MONTAGE,
@@ -80,22 +73,7 @@ def cohort_tables(
         recording = load_montage(night.recording, named, most)
         inputs = inputs or tuple(map(Input.of, recording.channels))
         recording = matched(inputs, recording, owner=cohort[0].recording.name)
-        stages = _expert_stages(night, recording)
+        stages = expert_stages(night, recording)
         table = model_features(inputs, recording)
         tables.append(replace(table, stages=stages, subject=night.subject))
     return tables
-
-
-def _expert_stages(night: ScoredRecording, recording: Recording) -> Int[np.ndarray, " epoch"]:
-    """The hypnogram on the recording's epochs, by time wherever it has any."""
-    expert = read_hypnogram(night.hypnogram, codes=night.codes)
-    grid = Hypnogram(np.full(recording.n_epochs, W), start=unless_blanked(recording.start))
-    try:
-        stages = align(grid, expert).truth
-    except InputError as error:
-        raise InputError(f"{night.hypnogram}: it does not fit {recording.name}: {error}") from error
-    asleep = np.flatnonzero(stages > W)
-    if night.wake_margin is not None and len(asleep):
-        stages[: max(0, asleep[0] - night.wake_margin)] = UNSCORED
-        stages[asleep[-1] + night.wake_margin + 1 :] = UNSCORED
-    return stages
