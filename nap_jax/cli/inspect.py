@@ -16,6 +16,7 @@ def inspect(
     recording: Annotated[Path, typer.Argument(help="The recording.")],
     eeg: channels.Eeg = None,
     eog: channels.Eog = None,
+    emg: channels.Emg = None,
     predictors: channels.Predictors = "default",
     as_json: JsonFlag = False,
 ) -> None:
@@ -26,14 +27,13 @@ def inspect(
     Example: nap inspect night.edf
     """
     from nap_jax.predictors.registry import needs_of
-    from nap_jax.workflows.load import load_recording
-    from nap_jax.workflows.predict import keep_stageable
+    from nap_jax.workflows.predict import load_stageable
     from nap_jax.workflows.predictor_files import with_model_files
 
     channels.check_predictors(predictors)
-    eeg_names, eog_names = channels.names(eeg, eog)
-    loaded = load_recording(recording, eeg=eeg_names, eog=eog_names)
-    summary = _summary(keep_stageable(loaded, needs_of(with_model_files(predictors))))
+    named = dict(zip(("eeg", "eog"), channels.names(eeg, eog), strict=True))
+    named["emg"] = channels.names_in(emg, "--emg")
+    summary = _summary(load_stageable(recording, needs_of(with_model_files(predictors)), named))
     if as_json:
         print_json(summary)
     else:

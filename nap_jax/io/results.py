@@ -94,6 +94,11 @@ def fingerprint(expert: Hypnogram | None) -> str | None:
     return hashlib.sha256(repr((expert.labels, times)).encode()).hexdigest()[:12]
 
 
+def streams_facts(expert: Hypnogram | None, subject: str | None) -> dict[str, str | None]:
+    """What the JSON records of the saved streams, so that a rerun knows if they are current."""
+    return {"expert": fingerprint(expert)} | ({} if subject is None else {"subject": subject})
+
+
 @dataclass(frozen=True)
 class ResultFiles:
     folder: Path

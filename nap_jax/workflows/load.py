@@ -17,10 +17,12 @@ from nap_jax.io.recordings import RECORDING_SUFFIXES, open_recording
 from nap_jax.signals.quality import is_same_signal
 from nap_jax.workflows.derive import Derived, Rejected, decode, derive
 
-__all__ = ["RECORDING_SUFFIXES", "Names", "is_annotations_only", "load_recording"]
+__all__ = ["RECORDING_SUFFIXES", "Named", "Names", "is_annotations_only", "load_recording"]
 
 Names = Sequence[str] | None
 """Of the channels to use of one modality; None to find them by their labels."""
+Named = Mapping[str, Names]
+"""By modality."""
 
 
 def load_recording(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -11,6 +12,20 @@ from nap_jax.core.predictor import Predictor, Suitability
 from nap_jax.core.recording import Channel, Recording
 from nap_jax.core.stages import N_STAGES
 from nap_jax.core.streams import Streams
+from nap_jax.io.arrays import Rates
+from nap_jax.io.montage import MODALITIES
+from nap_jax.workflows.load import Named, load_recording
+
+
+def load_stageable(
+    source: Any, predictors: Sequence[Suitability], named: Named, rate: Rates | None = None
+) -> Recording:
+    """The channels that the predictors can use. Other kinds are not read, unless they are named."""
+    if not isinstance(source, Recording):
+        staged = {modality for predictor in predictors for modality in predictor.modalities}
+        modalities = [m for m in MODALITIES if m in staged or named.get(m)]
+        source = load_recording(source, modalities=modalities, rate=rate, **named)
+    return keep_stageable(source, predictors)
 
 
 def keep_stageable(recording: Recording, predictors: Sequence[Suitability]) -> Recording:

@@ -18,7 +18,15 @@ from nap_jax.evaluation.alignment import align
 from nap_jax.evaluation.metrics import rounded
 from nap_jax.evaluation.night import evaluate
 from nap_jax.io.hypnograms import conversions
-from nap_jax.io.results import FORMAT, Origin, Report, ResultFiles, assign_files, fingerprint
+from nap_jax.io.results import (
+    FORMAT,
+    Origin,
+    Report,
+    ResultFiles,
+    assign_files,
+    fingerprint,
+    streams_facts,
+)
 from nap_jax.io.streams import write_streams
 from nap_jax.reports.night import Night
 from nap_jax.reports.review import Stretch, review_list
@@ -98,6 +106,7 @@ class StagingResult:
         report: bool = True,
         streams: bool = False,
         expert: Hypnogram | None = None,
+        subject: str | None = None,
     ) -> Path:
         """Write what `nap stage` does, and return the path of `<name>.hypnogram.csv`.
 
@@ -108,6 +117,7 @@ class StagingResult:
             report: Whether to write `<name>.html` and the review list, `<name>.review.edf`.
             streams: Whether to write `streams/<name>.npz`, for `nap fuse` and `nap train`.
             expert: A scoring of the same night, for the report and as the streams' stages.
+            subject: Who slept, for the streams: training keeps one person's nights together.
         """
         if name is None:
             (files,) = assign_files([self.origin], Path(folder))
@@ -116,8 +126,8 @@ class StagingResult:
         page = self._report(files.name, expert) if report else None
         summary = self.summary()
         if streams:
-            write_streams(self._labelled_streams(expert), files.streams)
-            summary["streams"] = {"expert": fingerprint(expert)}
+            write_streams(self._labelled_streams(expert, subject), files.streams)
+            summary["streams"] = streams_facts(expert, subject)
         files.write(self.hypnogram, summary, exports, page)
         return files.hypnograms()[0]
 
@@ -156,12 +166,11 @@ class StagingResult:
             raise InputError(f"{subject} and its expert's hypnogram: {error}") from error
         return Night(self.hypnogram, self.signals, self.dropped, self._stream_weights(), evaluation)
 
-    def _labelled_streams(self, expert: Hypnogram | None) -> Streams:
+    def _labelled_streams(self, expert: Hypnogram | None, subject: str | None) -> Streams:
         if self.streams is None:
             raise InputError("A SHAE stages alone, so it has no streams to save.")
-        if expert is None:
-            return self.streams
-        return replace(self.streams, stages=align(self.hypnogram, expert).truth)
+        stages = None if expert is None else align(self.hypnogram, expert).truth
+        return replace(self.streams, stages=stages, subject=subject)
 
     def _report(self, name: str, expert: Hypnogram | None) -> Report:
         from nap_jax.reports.pages import night_page

@@ -37,16 +37,25 @@ class Stager:
         """See `stage` for the arguments."""
         return cls(load_system(predictors, method, None if model is None else Path(model)))
 
-    def settings(self, eeg: Names = None, eog: Names = None) -> dict[str, Any]:
+    def settings(self, eeg: Names = None, eog: Names = None, emg: Names = None) -> dict[str, Any]:
         """All that decides a result, besides the recording and this package's version."""
-        return {"options": {"eeg": eeg, "eog": eog}, "models": self.system.models}
+        options = {"eeg": eeg, "eog": eog} | ({} if emg is None else {"emg": emg})
+        return {"options": options, "models": self.system.models}
 
     def __call__(
-        self, source: Any, *, eeg: Names = None, eog: Names = None, rate: Rates | None = None
+        self,
+        source: Any,
+        *,
+        eeg: Names = None,
+        eog: Names = None,
+        emg: Names = None,
+        rate: Rates | None = None,
     ) -> StagingResult:
-        if isinstance(source, Recording) and (eeg, eog, rate) != (None, None, None):
-            raise InputError("A Recording has its channels already, so omit eeg, eog and rate.")
-        recording = self.system.load(source, eeg, eog, rate)
+        if isinstance(source, Recording) and (eeg, eog, emg, rate) != (None,) * 4:
+            raise InputError(
+                "A Recording has its channels already, so omit eeg, eog, emg and rate."
+            )
+        recording = self.system.load(source, {"eeg": eeg, "eog": eog, "emg": emg}, rate)
         origin = _origin(source, recording)
         fusion, streams = self.system(recording)
         hypnogram = Hypnogram.from_probabilities(
@@ -61,7 +70,7 @@ class Stager:
             weights=fusion.weights,
             dropped=recording.dropped,
             warnings=(*recording.warnings, *_cautions(hypnogram)),
-            settings=self.settings(eeg, eog),
+            settings=self.settings(eeg, eog, emg),
             origin=origin,
         )
 
@@ -71,6 +80,7 @@ def stage(
     *,
     eeg: Names = None,
     eog: Names = None,
+    emg: Names = None,
     rate: Rates | None = None,
     predictors: Choice = "default",
     method: str = "nap",
@@ -83,6 +93,7 @@ def stage(
             `Recording`.
         eeg: The EEG channels to use. By default they are found by their labels; empty means none.
         eog: The same for EOG.
+        emg: The same for chin EMG, which the default predictors do not use.
         rate: For arrays, the sampling rate in Hz: one number, or one for each channel.
         predictors: `default` (bandnet and yasa), or a list of names and `Predictor` objects.
         method: How to fuse their outputs: `nap`, or `vote` for the plain mean.
@@ -91,7 +102,7 @@ def stage(
     Raises:
         InputError: If the recording cannot be read or has no usable channel.
     """
-    return Stager.load(predictors, method, model)(source, eeg=eeg, eog=eog, rate=rate)
+    return Stager.load(predictors, method, model)(source, eeg=eeg, eog=eog, emg=emg, rate=rate)
 
 
 def _origin(source: Any, recording: Recording) -> Origin:

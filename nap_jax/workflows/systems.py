@@ -13,8 +13,8 @@ from nap_jax.io.arrays import Rates
 from nap_jax.io.model_file import ModelFile
 from nap_jax.predictors.registry import Choice, load_predictors
 from nap_jax.workflows.fuse import Method
-from nap_jax.workflows.load import Names, load_recording
-from nap_jax.workflows.predict import keep_stageable, predict_streams
+from nap_jax.workflows.load import Named
+from nap_jax.workflows.predict import load_stageable, predict_streams
 from nap_jax.workflows.predictor_files import with_model_files
 from nap_jax.workflows.shae_channels import load_inputs, model_features
 
@@ -27,7 +27,7 @@ class System(Protocol):
     def models(self) -> dict[str, Any]:
         """What a result records about it."""
 
-    def load(self, source: Any, eeg: Names, eog: Names, rate: Rates | None) -> Recording:
+    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
         """The channels that it will use, of a source or of a `Recording`."""
 
     def __call__(self, recording: Recording) -> tuple[Fusion, Streams | None]: ...
@@ -43,10 +43,8 @@ class FusedPredictors:
         predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
         return {"predictors": predictors, "fusion": dict(self.method.provenance)}
 
-    def load(self, source: Any, eeg: Names, eog: Names, rate: Rates | None) -> Recording:
-        if not isinstance(source, Recording):
-            source = load_recording(source, eeg=eeg, eog=eog, rate=rate)
-        return keep_stageable(source, self.predictors)
+    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
+        return load_stageable(source, self.predictors, named, rate)
 
     def __call__(self, recording: Recording) -> tuple[Fusion, Streams]:
         streams = predict_streams(recording, self.predictors)
@@ -61,8 +59,10 @@ class ShaeAlone:
     def models(self) -> dict[str, Any]:
         return {"shae": self.model.provenance}
 
-    def load(self, source: Any, eeg: Names, eog: Names, rate: Rates | None) -> Recording:
-        return load_inputs(self.model.inputs, source, eeg, eog, rate)
+    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
+        if named["emg"] is not None:
+            raise InputError("A SHAE finds the EMG channel that it was fitted on, so name none.")
+        return load_inputs(self.model.inputs, source, named["eeg"], named["eog"], rate)
 
     def __call__(self, recording: Recording) -> tuple[Fusion, None]:
         probabilities = self.model.predict(model_features(self.model.inputs, recording))

@@ -70,7 +70,7 @@ def test_it_shows_what_the_predictors_would_skip_or_drop(tmp_path):
     assert report["warnings"] == ["C4-M1: yasa needs a rate above 80 Hz, not 64 Hz, and skips it."]
     refusal = inspect(str(slow), "--predictors", "yasa")
     assert refusal.exit_code == 1
-    assert "E1-M2: none of the chosen predictors stages EOG" in refusal.stderr
+    assert "can use no channel (C4-M1: yasa needs a rate above 80 Hz" in refusal.stderr
 
 
 def test_a_bad_file_ends_in_one_sentence(tmp_path):

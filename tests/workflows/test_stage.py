@@ -123,3 +123,23 @@ def test_results_of_different_arrays_do_not_overwrite_each_other(recording, tmp_
 def test_refusals(recording, arguments, message):
     with pytest.raises(InputError, match=message):
         nap_jax.stage(recording, **{"predictors": [SLEEPY], "method": "vote", **arguments})
+
+
+def test_only_the_kinds_of_channel_that_a_predictor_stages_are_read(tmp_path):
+    night = nap_jax.simulate_night(0.1, eeg=["C4-M1"], eog=["E1-M2"], emg=["Chin"]).recording
+    path = nap_jax.write_simulated_edf(night, tmp_path / "night.edf")
+    tense = Constant("tense", (1, 0, 0, 0, 0), ("emg",))
+    without = nap_jax.stage(path, predictors=[FUSSY], method="vote")
+    assert (without.channels, without.dropped) == (["C4-M1"], {})
+    assert without.settings["options"] == {"eeg": None, "eog": None}
+    stager = nap_jax.Stager.load([FUSSY, tense], "vote")
+    assert stager(path).channels == ["C4-M1", "Chin"]
+    assert stager(path, emg=[]).channels == ["C4-M1"]
+    assert stager(path, emg=["E1-M2"]).settings["options"]["emg"] == ["E1-M2"]
+
+
+def test_saved_streams_name_their_subject(recording, tmp_path):
+    result = nap_jax.stage(recording, predictors=[SLEEPY], method="vote")
+    result.save(tmp_path, "night", report=False, streams=True, subject="07")
+    assert nap_jax.read_streams(tmp_path / "streams" / "night.npz").subject == "07"
+    assert json.loads((tmp_path / "night.json").read_text())["streams"]["subject"] == "07"
