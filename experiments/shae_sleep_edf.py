@@ -1,9 +1,10 @@
 """SHAE by subject: staging results, the ablation, the solutions and what the experts lean on.
 
-    python experiments/shae_sleep_edf.py --data DIR [--cohort sleep-edf-78]
+    python experiments/shae_sleep_edf.py --data DIR [--cohort sleep-edf-78] [--jobs N]
 
 DIR holds the cohort's EDF files or, for Sleep-EDF, its band-power tables. A fold takes about a
-minute on one core, and the run resumes. The result is in docs/shae.md.
+minute on one core, and the run resumes. `--jobs` or `--scheduler` runs several folds at once
+(docs/clusters.md). The result is in docs/shae.md.
 """
 
 import re
@@ -23,6 +24,7 @@ from nap_jax.shae.ensemble import ROLES
 from nap_jax.shae.trees import Effort
 from nap_jax.workflows.shae_folds import cross_validate
 from nap_jax.workflows.shae_nights import cohort_tables
+from nap_jax.workflows.workers import Workers
 
 COHORTS = {
     # Its subjects' names, and its number of folds; None leaves one subject out at a time.
@@ -90,11 +92,12 @@ def show_models(models, stem):
     plot_search(ROLES, first.sizes, first.weights, first.history).savefig(f"{stem}-search.png")
 
 
-def experiment(data, work, quick, cohort):
+def experiment(data, work, quick, cohort, jobs, scheduler):
+    workers = Workers(jobs, scheduler)
     nights = nights_of(data, quick, cohort)
     n_folds = 2 if quick else COHORTS[cohort][1] or len({night.subject for night in nights})
     recipe = QUICK if quick else ShaeRecipe()
-    result = cross_validate(subject_folds(nights, n_folds), recipe, work / "shae")
+    result = cross_validate(subject_folds(nights, n_folds), recipe, work / "shae", workers)
     show_scores(result.scores)
     show_models(result.models, work / "shae" / cohort)
     figures = {name: round(own.pooled.macro_f1, 4) for name, own in result.scores.items()}
@@ -106,4 +109,9 @@ def experiment(data, work, quick, cohort):
 
 
 if __name__ == "__main__":
-    run(experiment, cohort={"choices": COHORTS, "default": "sleep-edf-20"})
+    run(
+        experiment,
+        cohort={"choices": COHORTS, "default": "sleep-edf-20"},
+        jobs={"type": int, "default": 1, "help": "how many folds to run at once"},
+        scheduler={"help": "the address of a Dask scheduler, to run the folds on its cluster"},
+    )

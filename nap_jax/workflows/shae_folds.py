@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from nap_jax.shae.fitting import Fit, fit, fit_final, top
 from nap_jax.shae.model import PerStage, Shae, fused
 from nap_jax.shae.recipe import ShaeRecipe
 from nap_jax.shae.search import Cache, search
+from nap_jax.workflows.workers import HERE, Workers
 
 ABLATIONS = {"experts_alone": GLOBAL} | {f"without_{name}": r for r, name in enumerate(STAGES)}
 """The role that each leaves out."""
@@ -35,25 +37,32 @@ class CrossValidation:
 
 
 def cross_validate(
-    folds: Sequence[Sequence[FeatureTable]], recipe: ShaeRecipe, work: Path
+    folds: Sequence[Sequence[FeatureTable]],
+    recipe: ShaeRecipe,
+    work: Path,
+    workers: Workers = HERE,
 ) -> CrossValidation:
     """Test on each fold what was fitted on the others. `work` keeps the folds that are done."""
-    models, outputs = [], []
-    for index, test in enumerate(folds):
-        training = all_but(folds, index)
-        stem = work / _fingerprint(recipe, training, test)
-        model, staged = stem.with_suffix(".model"), stem.with_suffix(".staged")
-        if not staged.exists():
-            fitted = fit(training, recipe)
-            fitted.model.save(model)
-            ModelFile("SHAE fold", dict(_staged(fitted, test)), {}).save(staged)
-        models.append(Shae.load(model))
-        outputs.append(ModelFile.load(staged, "SHAE fold").arrays)
+    stems = [work / _fingerprint(recipe, all_but(folds, n), test) for n, test in enumerate(folds)]
+    undone = [fold for fold in enumerate(stems) if not fold[1].with_suffix(".staged").exists()]
+    workers.map(partial(_run_fold, folds, recipe), undone, work)
+    models = [Shae.load(stem.with_suffix(".model")) for stem in stems]
+    outputs = [ModelFile.load(stem.with_suffix(".staged"), "SHAE fold").arrays for stem in stems]
 
     truths = [np.asarray(night.stages) for night in all_but(folds)]
     ends = np.cumsum([len(stages) for stages in truths])[:-1]
     joined = {name: np.concatenate([fold[name] for fold in outputs]) for name in METHODS}
     return CrossValidation(models, {n: score(truths, np.split(joined[n], ends)) for n in METHODS})
+
+
+def _run_fold(
+    folds: Sequence[Sequence[FeatureTable]], recipe: ShaeRecipe, fold: tuple[int, Path]
+) -> None:
+    index, stem = fold
+    fitted = fit(all_but(folds, index), recipe)
+    fitted.model.save(stem.with_suffix(".model"))
+    staged = dict(_staged(fitted, folds[index]))
+    ModelFile("SHAE fold", staged, {}).save(stem.with_suffix(".staged"))
 
 
 def _staged(fitted: Fit, test: Sequence[FeatureTable]) -> Iterator[tuple[str, PerStage]]:

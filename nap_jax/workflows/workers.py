@@ -64,3 +64,7 @@ class Workers:
 
             return in_processes(function, items, if_killed, jobs)
         return enumerate(map(function, items))
+
+
+HERE = Workers()
+"""In this process, one item after another."""
