@@ -1,12 +1,14 @@
 """What a frozen single-channel stager must offer to be fused."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from jaxtyping import Float
 
 from nap_jax.core.recording import Channel
+
+Predict = Callable[[Channel], Float[np.ndarray, "epoch stage"]]
 
 
 class Suitability(Protocol):

@@ -1,25 +1,16 @@
-"""The predictors that can be chosen by name."""
+"""From a choice of predictors, by name or as objects, to the predictors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from nap_jax.core.errors import InputError
 from nap_jax.core.predictor import Predictor, Suitability
-from nap_jax.predictors.needs import BANDNET, YASA
-from nap_jax.predictors.yasa import Yasa
+from nap_jax.predictors.catalogue import CATALOGUE
+from nap_jax.predictors.own import as_predictor
 
 Choice = str | Sequence[str | Predictor]
-"""`default`, names with commas between them, or a list of names and predictors."""
+"""A preset, names with commas between them, or a list of names, predictors and functions."""
 
-
-def _bandnet() -> Predictor:
-    from nap_jax.predictors.bandnet import Bandnet
-
-    return Bandnet.load()
-
-
-LOADERS: dict[str, Callable[[], Predictor]] = {"bandnet": _bandnet, "yasa": Yasa}
-NEEDS = {needs.name: needs for needs in (BANDNET, YASA)}
-PRESETS = {"default": ("bandnet", "yasa")}
+PRESETS = {"default": ("bandnet", "yasa"), "best": ("bandnet", "yasa", "robustsleepnet", "gssc")}
 
 
 def expand(choice: Choice) -> list[str | Predictor]:
@@ -27,25 +18,29 @@ def expand(choice: Choice) -> list[str | Predictor]:
     chosen: list[str | Predictor] = []
     for item in choice.split(",") if isinstance(choice, str) else choice:
         if not isinstance(item, str):
-            chosen.append(item)
-        elif (name := item.strip().lower()) in LOADERS | PRESETS:
+            chosen.append(as_predictor(item))
+        elif (name := item.strip().lower()) in CATALOGUE | PRESETS:
             chosen += [member for member in PRESETS.get(name, (name,)) if member not in chosen]
         else:
-            choices = ", ".join([*PRESETS, *LOADERS])
+            choices = f"default, {', '.join(CATALOGUE)} or best"
             raise InputError(f"There is no predictor called '{name}'; choose from {choices}.")
     return chosen
 
 
 def needs_of(choice: Choice) -> list[Suitability]:
     """Which channels each chosen predictor suits. Loads nothing."""
-    return [NEEDS[c] if isinstance(c, str) else c for c in expand(choice)]
+    return [CATALOGUE[c].needs if isinstance(c, str) else c for c in expand(choice)]
 
 
 def load_predictors(choice: Choice) -> tuple[Predictor, ...]:
-    predictors = tuple(LOADERS[c]() if isinstance(c, str) else c for c in expand(choice))
-    names = [predictor.name for predictor in predictors]
+    """All of the chosen predictors or none: one that is missing is named before any is loaded."""
+    names = [needs.name for needs in needs_of(choice)]
     if not names or len(set(names)) < len(names):
         raise InputError(
             f"Staging needs one or more predictors, all named differently, not {names}."
         )
-    return predictors
+    chosen = expand(choice)
+    for item in chosen:
+        if isinstance(item, str):
+            CATALOGUE[item].check_installed()
+    return tuple(CATALOGUE[c].load() if isinstance(c, str) else c for c in chosen)
