@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import jax
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
-from jaxtyping import Float, PyTree
+from jaxtyping import Bool, Float, PyTree
 
 from nap_jax.core.recording import Channel
 from nap_jax.core.stages import EPOCH_SECONDS
@@ -48,24 +48,30 @@ class Bandnet:
     preprocessing: Mapping[str, Any] = field(default_factory=PREPROCESSING.copy)
 
     name: ClassVar = BANDNET.name
-    modalities: ClassVar = BANDNET.modalities
     min_rate: ClassVar = BANDNET.min_rate
 
     @classmethod
     def load(cls, path: str | Path | None = None) -> Self:
         """The model in this file; by default, the one that comes with the package."""
-        file = ModelFile.load(path or SHIPPED / "bandnet.safetensors", cls.name)
+        return cls.from_file(ModelFile.load(path or SHIPPED / "bandnet.safetensors", cls.name))
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> Self:
         network, params = file.configured(DilatedNet), unflatten_dict(file.arrays, sep="/")
         return cls(network, params, file.training_data, file.scores, file.preprocessing)
 
     def save(self, path: str | Path) -> None:
-        self._file().save(path)
+        self.file().save(path)
+
+    @property
+    def modalities(self) -> tuple[str, ...]:
+        return tuple(self.preprocessing["band_pass"])
 
     @property
     def provenance(self) -> dict[str, str]:
-        return self._file().provenance
+        return self.file().provenance
 
-    def _file(self) -> ModelFile:
+    def file(self) -> ModelFile:
         arrays = flatten_dict(jax.device_get(self.params), sep="/")
         config = {"width": self.network.width, "dilations": self.network.dilations}
         return ModelFile(
@@ -74,4 +80,13 @@ class Bandnet:
 
     def __call__(self, channel: Channel) -> Float[np.ndarray, "epoch stage"]:
         log_power = log_band_powers(channel, self.preprocessing)
-        return predict(self.network, self.params, log_power, channel.modality)
+        return self.from_inputs(log_power, channel.usable, channel.modality)
+
+    def from_inputs(
+        self,
+        inputs: Float[np.ndarray, "epoch band"],
+        usable: Bool[np.ndarray, " epoch"],
+        modality: str,
+    ) -> Float[np.ndarray, "epoch stage"]:
+        log_power = np.where(usable[:, None], inputs, np.nan)
+        return predict(self.network, self.params, log_power, modality)

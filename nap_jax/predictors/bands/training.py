@@ -1,9 +1,10 @@
 """Training a band-power network on nights, naps and days, from any lead."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 import flax.linen as nn
 import jax
@@ -12,11 +13,14 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray, PyTree
 
 from nap_jax.core.stages import UNSCORED, W
 from nap_jax.io.band_tables import BandNight
+from nap_jax.io.prepared_nights import PreparedNight
 from nap_jax.predictors.bands.inputs import BANDS, N_INPUTS, band_inputs
 from nap_jax.training.loop import Schedule, Task, train
 from nap_jax.training.losses import cross_entropy, stage_weights
 
 _DAY = 2880
+
+Night = TypeVar("Night", BandNight, PreparedNight)
 
 
 @dataclass(frozen=True)
@@ -61,19 +65,30 @@ def fit_network(
     network: nn.Module, nights: Sequence[BandNight], recipe: BandRecipe, folder: Path | None = None
 ) -> PyTree:
     """The network's parameters, after training on a random channel of each night."""
+    task, params = band_task(network, nights, recipe, lambda night, _: night)
+    task = replace(task, settings={**task.settings, "nights": [night.name for night in nights]})
+    return train(task, params, recipe.schedule, folder).params
+
+
+def band_task(
+    network: nn.Module,
+    nights: Sequence[Night],
+    recipe: BandRecipe,
+    read: Callable[[Night, np.random.Generator], BandNight],
+) -> tuple[Task, PyTree]:
+    """What to learn, and the parameters to start from. A night is `read` whenever it is drawn."""
     weights = stage_weights((night.stages for night in nights), recipe.balance)
     lengths = np.array([len(night.stages) for night in nights])
 
     def sample(rng: np.random.Generator) -> PyTree:
         chosen = rng.choice(len(nights), recipe.segments, p=lengths / lengths.sum())
-        segments = [(*draw_segment(nights[index], recipe, rng), weights) for index in chosen]
+        segments = [(*draw_segment(read(nights[i], rng), recipe, rng), weights) for i in chosen]
         return tuple(np.stack(part) for part in zip(*segments, strict=True))
 
     key = jax.random.key(recipe.schedule.seed)
     params = jax.jit(network.init)(key, np.zeros((1, N_INPUTS)), np.ones(1, bool))["params"]
-    settings = {"recipe": asdict(recipe), "nights": [night.name for night in nights]}
-    task = Task(type(network).__name__, _Loss(network), sample, None, recipe.segments, settings)
-    return train(task, params, recipe.schedule, folder).params
+    name, settings = type(network).__name__, {"recipe": asdict(recipe)}
+    return Task(name, _Loss(network), sample, None, recipe.segments, settings), params
 
 
 def draw_segment(night: BandNight, recipe: BandRecipe, rng: np.random.Generator) -> PyTree:
