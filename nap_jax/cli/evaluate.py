@@ -25,7 +25,7 @@ def evaluate(
     predicted: Annotated[Path, typer.Argument(help="A hypnogram, or a folder of them.")],
     truth: Annotated[
         list[Path],
-        typer.Argument(help="The expert's hypnogram, or a folder of them; one for each scorer."),
+        typer.Argument(help="A hypnogram, a folder of them or a cohort; one for each scorer."),
     ],
     versus: Annotated[
         Path | None, typer.Option(help="Another method's folder, for a paired test.")
@@ -42,9 +42,10 @@ def evaluate(
 ) -> None:
     """Measure how predictions agree with experts.
 
-    Hypnograms are aligned by time, and files in folders are paired by name. With several scorers,
-    the truth is their consensus. --codes holds for every file; --column, --epoch-seconds and the
-    lights describe the truth.
+    Hypnograms are aligned by time, and files in folders are paired by name. The truth for a folder
+    may be a cohort's folder or manifest, where a result is paired by the recording that was staged.
+    With several scorers, the truth is their consensus. --codes holds for every file whose cohort
+    has none of its own; --column, --epoch-seconds and the lights describe the truth.
 
     Example: nap evaluate out/night.hypnogram.csv night_stages.txt --codes aasm
     """
@@ -52,7 +53,7 @@ def evaluate(
     from nap_jax.reports import tables
     from nap_jax.workflows.scorings import Reading
 
-    in_folders = all(path.is_dir() for path in (predicted, *truth))
+    in_folders = predicted.is_dir()
     if versus and not (in_folders and versus.is_dir()):
         raise typer.BadParameter("A paired test needs folders of nights.", param_hint="--versus")
     if output and output.suffix.lower() != ".html":

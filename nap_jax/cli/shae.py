@@ -25,7 +25,7 @@ class Library(StrEnum):
 
 def fit(
     nights: Annotated[
-        Path, typer.Argument(help="A manifest CSV, a feature CSV, or a Sleep-EDF or DREAMS folder.")
+        Path, typer.Argument(help="A cohort's manifest CSV or folder, or a feature CSV.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
     eeg: channels.Eeg = None,
@@ -42,8 +42,8 @@ def fit(
 ) -> None:
     """Fit SHAE on scored nights, and write one model file.
 
-    A manifest has the columns recording, hypnogram and subject. A feature table has a row an epoch,
-    with subject, stage and the features.
+    A manifest has the columns recording, hypnogram and subject; a folder holds a public cohort as
+    it is published. A feature table has a row an epoch, with subject, stage and the features.
 
     Example: nap shae fit cohort.csv -o lab.safetensors
     """
@@ -62,6 +62,7 @@ def fit(
         emg=channels.names_in(emg, "--emg"),
         codes=codes and codes.value,
         track=_track,
+        warn=warn,
     )
     for night in tables:
         for warning in night.warnings:

@@ -1,6 +1,6 @@
 """Predicted hypnograms against experts', for one night or for folders of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
 from nap_jax.evaluation.cohort import Cohort, PairedTest, compare_methods
 from nap_jax.evaluation.night import Evaluation, evaluate
-from nap_jax.workflows.pairing import pair_by_name
-from nap_jax.workflows.scorings import Reading, Scorings, read_scorings
+from nap_jax.workflows.scorings import Reading, read_scorings
+from nap_jax.workflows.truths import find_truths
 
 
 @dataclass(frozen=True)
@@ -56,22 +56,24 @@ def evaluate_files(predicted: Path, truths: Sequence[Path], reading: Reading) ->
 def evaluate_folders(
     predicted: Path, truths: Sequence[Path], reading: Reading, rival: Path | None = None
 ) -> Evaluated:
-    """Evaluate each prediction against the files of its name, in a folder for each scorer.
+    """Evaluate each prediction against its truth in each scorer's folder or manifest.
 
     `rival` is another method's folder, whose files are taken for neither predictions nor truths.
     """
     folders = [predicted, *truths, *([rival] if rival else [])]
     if len({folder.resolve() for folder in folders}) < len(folders):
         raise InputError(f"{predicted}: each method and each scorer needs a different folder.")
-    predictions = _read_apart(predicted, folders, Reading(reading.codes))
-    scorings = {folder: _read_apart(folder, folders, reading) for folder in truths}
-    pairings = {f: pair_by_name(predictions.hypnograms, own) for f, own in scorings.items()}
+    predictions = read_scorings([predicted], Reading(reading.codes), _own(predicted, folders))
+    pairings = {
+        source: find_truths(predictions.hypnograms, source, reading, _own(source, folders))
+        for source in truths
+    }
 
     nights, files = {}, {}
     failed = {str(path): error for path, error in predictions.failed.items()}
-    warnings = [f"{p} has no prediction." for v in pairings.values() for p in sorted(v.unclaimed)]
+    warnings = [warning for pairing in pairings.values() for warning in pairing.warnings]
     for path, hypnogram in predictions.hypnograms.items():
-        found = {folder: p.truths[path] for folder, p in pairings.items() if path in p.truths}
+        found = {folder: p.found[path] for folder, p in pairings.items() if path in p.found}
         faults = [p.failed[path] for p in pairings.values() if path in p.failed]
         if faults or not found:
             failed[str(path)] = faults[0] if faults else pairings[truths[0]].missing[path]
@@ -79,8 +81,8 @@ def evaluate_folders(
         warnings += [
             f"{folder} has no scoring of {path}." for folder in truths if folder not in found
         ]
-        files[str(path)] = tuple(found.values())
-        scorers = {str(folder): scorings[folder].hypnograms[file] for folder, file in found.items()}
+        files[str(path)] = tuple(truth.file for truth in found.values())
+        scorers = {str(folder): truth.hypnogram for folder, truth in found.items()}
         try:
             nights[str(path)] = _evaluate_named(path, hypnogram, files[str(path)], scorers)
         except InputError as error:
@@ -91,11 +93,10 @@ def evaluate_folders(
     return Evaluated(Cohort(nights), files, failed, tuple(warnings))
 
 
-def _read_apart(folder: Path, folders: Sequence[Path], reading: Reading) -> Scorings:
+def _own(folder: Path, folders: Sequence[Path]) -> Callable[[Path], bool]:
     """Where another folder lies within this one, as `data/out` may, leave its files to it."""
     inner = [other for other in map(Path.resolve, folders) if folder.resolve() in other.parents]
-    found = read_scorings([folder], reading)
-    return found.without(lambda path: any(map(path.resolve().is_relative_to, inner)))
+    return lambda path: not any(path.resolve().is_relative_to(other) for other in inner)
 
 
 def _evaluate_named(

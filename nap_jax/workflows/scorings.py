@@ -60,13 +60,18 @@ class Scorings:
         )
 
 
-def read_scorings(inputs: Sequence[Path], reading: Reading) -> Scorings:
-    """Read each file, and each hypnogram at any depth in a folder. A bad one stops no other."""
+def read_scorings(
+    inputs: Sequence[Path], reading: Reading, wanted: Callable[[Path], bool] = lambda path: True
+) -> Scorings:
+    """Read each file, and each `wanted` hypnogram at any depth in a folder.
+
+    A bad one stops no other.
+    """
     found = Scorings()
     for given in inputs:
         paths = files_under(given, HYPNOGRAM_SUFFIXES) if given.is_dir() else [given]
         for path in paths:
-            if given.is_dir() and _is_part_of_a_result(path):
+            if given.is_dir() and (_is_part_of_a_result(path) or not wanted(path)):
                 continue
             try:
                 found.hypnograms[path] = reading(path)

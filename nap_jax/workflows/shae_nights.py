@@ -9,7 +9,14 @@ from pathlib import Path
 from nap_jax.core.errors import InputError
 from nap_jax.core.feature_table import FeatureTable, Input
 from nap_jax.io.band_tables import sleep_edf_files
-from nap_jax.io.cohorts import LAYOUTS, ScoredRecording, find_cohort, from_manifest
+from nap_jax.io.cohorts import (
+    ScoredRecording,
+    Warn,
+    find_cohort,
+    from_manifest,
+    read_cohort,
+    unheeded,
+)
 from nap_jax.io.feature_tables import feature_tables, read_band_table
 from nap_jax.io.spreadsheet import read_sheet
 from nap_jax.shae.fitting import Track, silently
@@ -31,27 +38,24 @@ def read_nights(
     emg: Names = None,
     codes: str | None = None,
     track: Track = silently,
+    warn: Warn = unheeded,
 ) -> list[FeatureTable]:
     """The features and expert stages of each night of a cohort or a feature table.
 
     Args:
-        source: A manifest CSV, a CSV of features, or a Sleep-EDF or DREAMS folder.
+        source: A cohort's manifest or folder (see `read_cohort`), or a CSV of features.
         eeg: The channels to use as EEG; empty means none. By default two, central and occipital
             where there are such.
         eog: The same for EOG; by default one.
         emg: The same for chin EMG; by default one.
         codes: The convention, such as `aasm`, if a manifest's or table's stages are integers.
         track: Shows progress, as `rich.progress.track` does.
+        warn: Is told what a folder holds that is left out.
     """
     path, named = Path(source), {"eeg": eeg, "eog": eog, "emg": emg}
     if path.is_dir():
-        if cohort := find_cohort(path):
-            return cohort_tables(cohort, named, track)
-        if not any(path.rglob("SC????.npz")):
-            raise InputError(
-                f"{path}: it is no {' or '.join(LAYOUTS)} folder, so list its nights in a CSV "
-                "with the columns recording, hypnogram and subject."
-            )
+        if not any(path.rglob("SC????.npz")) or find_cohort(path):
+            return cohort_tables(read_cohort(path, codes, warn), named, track)
         tables = list(map(read_band_table, sleep_edf_files(path)))
     elif "hypnogram" in (sheet := read_sheet(path, "subject")) or "stage" not in sheet:
         return cohort_tables(from_manifest(sheet, codes), named, track)
