@@ -11,6 +11,9 @@ from nap_jax.core.predictor import Predictor
 from nap_jax.predictors.needs import BANDNET, GSSC, ROBUSTSLEEPNET, YASA, Needs
 from nap_jax.predictors.robustsleepnet.checkpoints import CHECKPOINTS, Checkpoint
 
+SHIPPED_TRAINING = "Sleep-EDF SC subjects 20 and up"
+"""What the bandnet and the NAP in the package learned from."""
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -77,7 +80,7 @@ def _gssc() -> Predictor:
 
 
 CATALOGUE = {
-    "bandnet": Entry(BANDNET, _bandnet, ("Sleep-EDF SC subjects 20 and up",), "MIT"),
+    "bandnet": Entry(BANDNET, _bandnet, (SHIPPED_TRAINING,), "MIT"),
     "yasa": Entry(YASA, _yasa, ("NSRR",), "BSD-3-Clause"),
     **{
         name: Entry(

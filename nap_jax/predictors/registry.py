@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from nap_jax.core.errors import InputError
-from nap_jax.core.predictor import Predictor, Suitability
+from nap_jax.core.predictor import Predict, Predictor, Suitability
 from nap_jax.predictors.catalogue import CATALOGUE
 from nap_jax.predictors.own import as_predictor
 
-Choice = str | Sequence[str | Predictor]
+Choice = str | Sequence[str | Predictor | Predict]
 """A preset, names with commas between them, or a list of names, predictors and functions."""
 
 PRESETS = {"default": ("bandnet", "yasa"), "best": ("bandnet", "yasa", "robustsleepnet", "gssc")}
