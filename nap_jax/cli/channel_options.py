@@ -24,6 +24,15 @@ def names(
     return chosen
 
 
+def named(
+    eeg: list[str] | None, eog: list[str] | None, emg: list[str] | None
+) -> dict[str, tuple[str, ...] | None]:
+    """The same by modality, with --emg, which some predictors stage on its own."""
+    muscle = names_in(emg, "--emg")
+    brain, eyes = (names_in(eeg, "--eeg"), names_in(eog, "--eog")) if muscle else names(eeg, eog)
+    return {"eeg": brain, "eog": eyes, "emg": muscle}
+
+
 def check_predictors(predictors: str) -> None:
     from nap_jax.predictors.registry import expand
     from nap_jax.workflows.predictor_files import with_model_files

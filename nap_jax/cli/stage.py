@@ -24,10 +24,13 @@ class Export(StrEnum):
 
 
 def stage(
-    recordings: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
+    recordings: Annotated[
+        list[Path], typer.Argument(help="Recordings, folders of them, or a cohort's manifest.")
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     eeg: channels.Eeg = None,
     eog: channels.Eog = None,
+    emg: channels.Emg = None,
     predictors: channels.Predictors = "default",
     method: fusion.MethodOption = fusion.Method.nap,
     model: fusion.ModelOption = None,
@@ -36,6 +39,10 @@ def stage(
         typer.Option(help="Also write EDF+ annotations, BIDS events or Luna's list. Repeatable."),
     ] = None,
     jobs: Annotated[int, typer.Option(min=1, help="How many files to stage at once.")] = 1,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Stage on the Dask cluster of this scheduler."),
+    ] = None,
     no_report: Annotated[
         bool, typer.Option("--no-report", help="Write no report, review list or index.")
     ] = False,
@@ -56,7 +63,8 @@ def stage(
 
     Writes NAME.hypnogram.csv, NAME.json, the report NAME.html and the review list NAME.review.edf;
     for several nights, index.html too. A bad file stops no other, and a rerun skips the files that
-    are finished. --codes, --column and --epoch-seconds describe the expert's hypnogram.
+    are finished. --codes, --column and --epoch-seconds describe the expert's hypnogram. The nights
+    of a cohort (a manifest, or a folder laid out as a public one) bring their experts and subjects.
 
     Example: nap stage night.edf -o out
     """
@@ -68,28 +76,28 @@ def stage(
     fusion.check(method, model)
     if expert and no_report and not streams:
         raise typer.BadParameter("It adds to the report; omit --no-report.", param_hint="--expert")
+    if scheduler is not None and jobs > 1:
+        raise typer.BadParameter("A cluster has its own workers; omit it.", param_hint="--jobs")
 
-    exports = tuple(choice.value for choice in export or ())
-    names = channels.names(eeg, eog)
     options = batch.Options(
-        predictors, method.value, model, *names, exports, not no_report, streams
+        predictors,
+        method.value,
+        model,
+        **channels.named(eeg, eog, emg),
+        exports=[choice.value for choice in export or ()],
+        report=not no_report,
+        streams=streams,
     )
-    tasks = batch.plan(recordings, output)
-    if expert:
-        tasks, reasons = batch.with_experts(tasks, expert, Reading(codes, column, epoch_seconds))
-        for reason in reasons:
-            warn(f"{reason} That night goes without an expert.")
-    done = _follow(batch.run(tasks, options, jobs), len(tasks))
-    by_task = {outcome.task: outcome for outcome in done}
-    outcomes = [by_task[task] for task in tasks]
+    tasks = batch.plan(recordings, output, expert, Reading(codes, column, epoch_seconds))
+    done = _follow(batch.run(tasks, options, jobs, scheduler), len(tasks))
+    outcomes = batch.in_order(done, tasks)
 
     counts = Counter(outcome.status for outcome in outcomes)
     totals: dict[str, int] = {status: counts[status] for status in batch.STATUSES}
     if len(outcomes) > 1:
         _show_summary(outcomes)
         say(", ".join(f"{count} {status}" for status, count in totals.items()) + ".")
-    failed = {str(outcome.task.path): outcome.error for outcome in outcomes if outcome.error}
-    if index := write_index(output, failed, create=options.report):
+    if index := write_index(output, batch.failures(outcomes), create=options.report):
         say(f"All nights, the most doubtful first: {index}")
     if as_json:
         print_json({**totals, "recordings": [_as_json(outcome) for outcome in outcomes]})
@@ -127,6 +135,8 @@ def _tell(outcome: "Outcome") -> None:
             warn(warning)
         if summary["report"]:
             say(f"  Report: {outcome.task.files.html}")
+    if outcome.no_expert:
+        warn(f"{outcome.no_expert} That night goes without an expert.")
 
 
 def _show_summary(outcomes: Sequence["Outcome"]) -> None:
@@ -148,4 +158,4 @@ def _as_json(outcome: "Outcome") -> dict[str, Any]:
     files = outcome.task.files
     paths = {"csv": str(files.hypnograms()[0]), "json": str(files.json)}
     html = str(files.html) if outcome.summary.get("report") else None
-    return {**head, **paths, "html": html, **outcome.summary}
+    return {**head, **paths, "html": html, "no_expert": outcome.no_expert, **outcome.summary}

@@ -1,203 +1,240 @@
 """Staging many files: one bad file stops no other, and what is finished is not done again."""
 
 import json
-import multiprocessing
 import os
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import nap_jax
 from nap_jax.core.errors import InputError
 from nap_jax.core.hypnogram import Hypnogram
-from nap_jax.io.folders import files_under
-from nap_jax.io.hypnograms import RESULT_TAG
-from nap_jax.io.results import Origin, ResultFiles, assign_files, fingerprint
-from nap_jax.workflows.load import RECORDING_SUFFIXES, is_annotations_only
-from nap_jax.workflows.pairing import pair_by_name
-from nap_jax.workflows.scorings import Reading, read_scorings
-from nap_jax.workflows.stage import Stager
+from nap_jax.evaluation.alignment import align
+from nap_jax.io.cohorts import ScoredRecording
+from nap_jax.io.hypnograms import read_hypnogram
+from nap_jax.io.results import Origin, export_suffix, fingerprint, streams_facts
+from nap_jax.predictors.registry import Choice
+from nap_jax.workflows.batch_plan import Task, plan
+from nap_jax.workflows.cohorts import expert_hypnogram
+from nap_jax.workflows.index import write_index
+from nap_jax.workflows.load import Names
+from nap_jax.workflows.scorings import Reading
+from nap_jax.workflows.workers import Workers
+
+if TYPE_CHECKING:
+    from nap_jax.workflows.stage import Stager
 
 Status = Literal["staged", "skipped", "failed"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
+_SINGLE_FILES = (".edf", ".bdf", ".rec", ".h5", ".hdf5")
+"""The formats that keep nothing in other files."""
+
 
 @dataclass(frozen=True)
 class Options:
-    """How to stage every file of a batch; see `stage`. Plain values, which workers can be sent."""
+    """How to stage every file of a batch; see `stage` and `StagingResult.save`."""
 
-    predictors: str = "default"
+    predictors: Choice = "default"
     method: str = "nap"
-    model: Path | None = None
-    eeg: tuple[str, ...] | None = None
-    eog: tuple[str, ...] | None = None
-    exports: tuple[str, ...] = ()
+    model: str | os.PathLike[str] | None = None
+    eeg: Names = None
+    eog: Names = None
+    emg: Names = None
+    exports: Sequence[str] = ()
     report: bool = True
     streams: bool = False
 
-    def stager(self) -> Stager:
+    def __post_init__(self) -> None:
+        for name in self.exports:
+            export_suffix(name)
+
+    def stager(self) -> "Stager":
+        from nap_jax.workflows.stage import Stager  # The parent of workers needs no JAX.
+
         return Stager.load(self.predictors, self.method, self.model)
-
-
-@dataclass(frozen=True)
-class Task:
-    path: Path
-    files: ResultFiles
-    expert: Hypnogram | None = field(default=None, compare=False)
-    """For the report to compare with, and to label the streams."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     task: Task
+    """With the recording's `path`, and the result's `files`."""
     status: Status
-    summary: Mapping[str, Any] = field(default_factory=dict)
+    summary: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """The result's JSON."""
     error: str | None = None
+    no_expert: str | None = None
+    """Why the night went without an expert, where one was to be expected."""
 
 
-def plan(inputs: Sequence[str | os.PathLike[str]], folder: str | os.PathLike[str]) -> list[Task]:
-    """A task for each file, and for each recording at any depth in a folder, each once."""
-    paths: dict[str, Path] = {}
-    for given in map(Path, inputs):
-        found = files_under(given, RECORDING_SUFFIXES) if given.is_dir() else []
-        # Hypnograms in EDF+ lie beside their recordings. An empty folder is refused in its turn.
-        for path in [path for path in found if not is_annotations_only(path)] or [given]:
-            paths.setdefault(os.path.realpath(path), path)
-    origins = [Origin.of_file(path) for path in paths.values()]
-    return list(map(Task, paths.values(), assign_files(origins, Path(folder))))
+def stage_batch(
+    inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    output: str | os.PathLike[str],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    expert: str | os.PathLike[str] | None = None,
+    codes: str | None = None,
+    column: str | None = None,
+    epoch_seconds: float | None = None,
+    **options: Any,
+) -> list[Outcome]:
+    """Do what `nap stage` does, and return what became of each recording, in order.
 
+    Args:
+        inputs: Recordings, folders of them, or cohorts' manifests.
+        output: The folder for the results.
+        jobs: How many recordings to stage at once, each in a local process.
+        scheduler: The address of a Dask scheduler, to stage on its cluster instead.
+        expert: A hypnogram, or a folder of them, for the reports and the streams.
+        codes: With `column` and `epoch_seconds`, how to read it, or a cohort's; see `read_hypnogram`.
+        options: `predictors`, `method`, `model`, `eeg`, `eog` and `emg` as for `stage`; `exports`,
+            `report` and `streams` as for `StagingResult.save`.
 
-def with_experts(
-    tasks: Sequence[Task], source: Path, reading: Reading
-) -> tuple[list[Task], list[str]]:
-    """Give one task the scoring in a file, or each task the scoring of its name in a folder.
-
-    Also returns why any task has none.
+    Raises:
+        InputError: If the models or the workers cannot be used. A bad recording raises nothing:
+            its outcome has the `status` "failed", and an `error`.
     """
-    if not source.is_dir():
-        if len(tasks) > 1:
-            raise InputError(f"{source}: several recordings need a folder of experts' hypnograms.")
-        return [replace(tasks[0], expert=reading(source))], []
-    # Our own results may lie among the scorings, and are no expert's.
-    output = tasks[0].files.folder.resolve()
-    scorings = read_scorings([source], reading).without(
-        lambda path: path.parent.resolve() == output and path.stem.endswith(RESULT_TAG)
+    chosen = Options(**options)
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    tasks = plan(paths, output, expert, Reading(codes, column, epoch_seconds))
+    outcomes = in_order(run(tasks, chosen, jobs, scheduler), tasks)
+    write_index(Path(output), failures(outcomes), create=chosen.report)
+    return outcomes
+
+
+def run(
+    tasks: Sequence[Task], options: Options, jobs: int = 1, scheduler: str | None = None
+) -> Iterator[Outcome]:
+    """Stage the files on these `Workers`, and yield each outcome as soon as it is known."""
+    workers = Workers(jobs, scheduler)
+    if not tasks:
+        return
+    if scheduler:
+        # A bad model is refused now, not after hours in a queue; and the downloads are made here,
+        # since a cluster's nodes often have no network.
+        options.stager()
+    folder = tasks[0].files.folder
+    for index, outcome in workers.as_completed(_Attempt(options), tasks, folder, _killed):
+        yield replace(outcome, task=tasks[index])  # Not a worker's copy of it.
+
+
+def in_order(outcomes: Iterable[Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    by_task = {outcome.task: outcome for outcome in outcomes}
+    return [by_task[task] for task in tasks]
+
+
+def failures(outcomes: Iterable[Outcome]) -> dict[str, str]:
+    """Recording -> error."""
+    return {str(outcome.task.path): outcome.error for outcome in outcomes if outcome.error}
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """What a worker does with each task."""
+
+    options: Options
+
+    @cached_property
+    def stager(self) -> "Stager":
+        return self.options.stager()
+
+    def __call__(self, task: Task) -> Outcome:
+        stager = self.stager  # A bad model is no fault of this file: it ends the batch, once.
+        if task.refusal:
+            return Outcome(task, "failed", error=task.refusal)
+        try:
+            return _skip(task, stager, self.options) or _stage(task, stager, self.options)
+        except InputError as error:
+            return Outcome(task, "failed", error=str(error))
+        except Exception as error:  # Even a fault of ours must not cost the other files their turn.
+            message = f"{task.path}: staging failed unexpectedly ({error!r})."
+            return Outcome(task, "failed", error=message)
+
+
+def _killed(task: Task) -> Outcome:
+    error = f"{task.path}: the process staging it was killed, perhaps for lack of memory."
+    return Outcome(task, "failed", error=error)
+
+
+def _stage(task: Task, stager: "Stager", options: Options) -> Outcome:
+    stamp = _stamp(task.path)  # Before reading: the file may be changing.
+    result = stager(task.path, eeg=options.eeg, eog=options.eog, emg=options.emg)
+    expert, no_expert = _expert(task, options, lambda: result.hypnogram)
+    replace(result, settings={**result.settings, "source_stamp": stamp}).save(
+        task.files.folder,
+        task.files.name,
+        options.exports,
+        report=options.report,
+        streams=options.streams,
+        expert=expert,
+        subject=task.subject,
     )
-    pairing = pair_by_name([task.path for task in tasks], scorings)
-    reasons = [*pairing.failed.values(), *pairing.missing.values()]
-    if not pairing.truths:
-        raise InputError(f"No recording has an expert's hypnogram. {reasons[0]}")
-    experts = {night: scorings.hypnograms[file] for night, file in pairing.truths.items()}
-    return [replace(task, expert=experts.get(task.path)) for task in tasks], reasons
+    return Outcome(task, "staged", task.files.summary() or {}, no_expert=no_expert)
 
 
-def run(tasks: Sequence[Task], options: Options, jobs: int = 1) -> Iterator[Outcome]:
-    """Stage the files in `jobs` processes, and yield each outcome as soon as it is known."""
-    stager = options.stager()  # A bad model file is refused once, before any work.
-    if min(jobs, len(tasks)) > 1:
-        yield from _in_workers(tasks, options, min(jobs, len(tasks)))
-    else:
-        yield from (_attempt(task, stager, options) for task in tasks)
-
-
-def _attempt(task: Task, stager: Stager, options: Options) -> Outcome:
+def _expert(
+    task: Task, options: Options, staged: Callable[[], Hypnogram]
+) -> tuple[Hypnogram | None, str | None]:
+    """The task's expert, or why it has none. A cohort's bad hypnogram costs no night its result."""
+    if not (options.report or options.streams):
+        return None, None
+    if not isinstance(night := task.expert, ScoredRecording):
+        return night, task.no_expert
     try:
-        if task.path.is_dir():
-            raise InputError(f"{task.path}: it holds no {', '.join(RECORDING_SUFFIXES)} recording.")
-        if summary := _finished(task, stager, options):
-            return Outcome(task, "skipped", summary)
-        result = stager(task.path, eeg=options.eeg, eog=options.eog)
-        folder, name = task.files.folder, task.files.name
-        result.save(
-            folder,
-            name,
-            options.exports,
-            report=options.report,
-            streams=options.streams,
-            expert=task.expert,
-        )
-        return Outcome(task, "staged", task.files.summary() or {})
+        expert = expert_hypnogram(night, task.reading)
     except InputError as error:
-        return Outcome(task, "failed", error=str(error))
-    except Exception as error:  # Even a fault of ours must not cost the other files their turn.
-        return Outcome(
-            task, "failed", error=f"{task.path}: staging failed unexpectedly ({error!r})."
-        )
+        return None, str(error)
+    try:
+        align(staged(), expert)
+    except InputError as error:
+        return None, f"{night.hypnogram}: it does not fit {task.path}: {error}"
+    return expert, None
 
 
-def _finished(task: Task, stager: Stager, options: Options) -> dict[str, Any] | None:
-    """The JSON of an earlier, whole result from the same input, options and models."""
-    summary = task.files.summary()
+def _skip(task: Task, stager: "Stager", options: Options) -> Outcome | None:
+    """If there is an earlier, whole result from the same input, options and models."""
+    summary, hypnograms = task.files.summary(), task.files.hypnograms(options.exports)
     exported = set(options.exports) <= set(task.files.exports())
-    if not (
-        summary and exported and all(map(Path.is_file, task.files.hypnograms(options.exports)))
-    ):
+    if not (summary and exported and all(map(Path.is_file, hypnograms))):
         return None
-    if options.report and not _has_report(task, summary):
+    settings = stager.settings(options.eeg, options.eog, options.emg)
+    expected = {"nap_jax_version": nap_jax.__version__, **settings}
+    if not json.loads(json.dumps(expected)).items() <= summary.items():
         return None
-    if options.streams and not _has_streams(task, summary):
+    expert, no_expert = _expert(task, options, lambda: read_hypnogram(hypnograms[0]))
+    if options.report and not _has_report(task, summary, expert):
         return None
-    expected = {"nap_jax_version": nap_jax.__version__, **stager.settings(options.eeg, options.eog)}
-    same_settings = json.loads(json.dumps(expected)).items() <= summary.items()
-    same_input = summary.get("source", {}).get("sha256") == Origin.of_file(task.path).sha256
-    return summary if same_settings and same_input else None
+    if options.streams and not _has_streams(task, summary, expert):
+        return None
+    if not _has_same_input(task, summary):
+        return None
+    return Outcome(task, "skipped", summary, no_expert=no_expert)
 
 
-def _has_report(task: Task, summary: Mapping[str, Any]) -> bool:
+def _has_report(task: Task, summary: Mapping[str, Any], expert: Hypnogram | None) -> bool:
     facts = summary.get("report")
-    if not facts or facts["expert"] != fingerprint(task.expert):
+    if not facts or facts["expert"] != fingerprint(expert):
         return False
     return task.files.html.is_file() and (task.files.review.is_file() or not facts["stretches"])
 
 
-def _has_streams(task: Task, summary: Mapping[str, Any]) -> bool:
-    current = summary.get("streams") == {"expert": fingerprint(task.expert)}
+def _has_streams(task: Task, summary: Mapping[str, Any], expert: Hypnogram | None) -> bool:
+    current = summary.get("streams") == streams_facts(expert, task.subject)
     return current and task.files.streams.is_file()
 
 
-def _in_workers(tasks: Sequence[Task], options: Options, jobs: int) -> Iterator[Outcome]:
-    # JAX runs threads, so it is not safe to fork.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent)
-    lost = set()
-    try:
-        futures = {pool.submit(_attempt_in_worker, task, options): task for task in tasks}
-        for future in as_completed(futures):
-            try:
-                yield future.result()
-            except BrokenProcessPool:
-                lost.add(futures[future])
-    finally:
-        pool.shutdown(cancel_futures=True)
-    if not lost:
-        return
-    # A killed worker takes the pool with it. One worker at a time shows which file is to blame.
-    remaining = [task for task in tasks if task in lost]
-    if jobs == 1:
-        culprit = remaining.pop(0)
-        error = f"{culprit.path}: the process staging it was killed, perhaps for lack of memory."
-        yield Outcome(culprit, "failed", error=error)
-    yield from _in_workers(remaining, options, 1)
+def _has_same_input(task: Task, summary: Mapping[str, Any]) -> bool:
+    if (stamp := _stamp(task.path)) and stamp == summary.get("source_stamp"):
+        return True  # Without reading it, which for a large cohort would take hours.
+    return summary.get("source", {}).get("sha256") == Origin.of_file(task.path).sha256
 
 
-def _end_with_parent() -> None:
-    """Without this, the workers of a killed batch would wait for more work for ever."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
-_worker_stager = cache(Options.stager)
-
-
-def _attempt_in_worker(task: Task, options: Options) -> Outcome:
-    return _attempt(task, _worker_stager(options), options)
+def _stamp(path: Path) -> str | None:
+    """Differs after any change to the file, even one that keeps its size and its date."""
+    if path.suffix.lower() not in _SINGLE_FILES or not path.is_file():
+        return None
+    stat = path.stat()
+    return f"{stat.st_ino}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"

@@ -82,6 +82,7 @@ def test_channels_can_be_named_and_exports_hold_the_same_stages(nap, night, tmp_
         (["--predictors", "bets"], 2, "choose from default, bandnet, yasa"),
         (["--method", "vote", "--model", "mine.safetensors"], 2, "--method nap"),
         (["--jobs", "0"], 2, "--jobs"),
+        (["--jobs", "2", "--scheduler", "tcp://127.0.0.1:1"], 2, "its own workers"),
         (["--model", "missing.safetensors"], 1, "missing.safetensors"),
     ],
 )
@@ -111,3 +112,20 @@ def test_saved_streams_carry_the_experts_stages_and_fuse_to_the_same(nap, night,
     assert nap("fuse", out / "streams", "-o", tmp_path).exit_code == 0
     staged, fused = (nap_jax.read_hypnogram(f / "night.hypnogram.csv") for f in (out, tmp_path))
     np.testing.assert_allclose(fused.probabilities, staged.probabilities, atol=1e-3)
+
+
+def test_a_cohorts_night_without_its_expert_is_staged_with_a_warning(nap, night, tmp_path):
+    (tmp_path / "broken.txt").write_text("not a scoring")
+    (tmp_path / "cohort.csv").write_text("recording,hypnogram,subject\nnight.edf,broken.txt,p1\n")
+    options = ["--predictors", "bandnet", "--method", "vote", "--no-report", "--streams", "--json"]
+    result = nap("stage", tmp_path / "cohort.csv", "-o", tmp_path / "out", *options)
+    assert (result.exit_code, result.json["staged"]) == (0, 1)
+    assert f"Warning: {result.json['recordings'][0]['no_expert']} That night" in result.stderr
+    assert f"Warning: {tmp_path / 'broken.txt'}" in result.stderr
+
+
+def test_an_emg_can_be_named_and_is_dropped_if_no_predictor_stages_it(nap, night, tmp_path):
+    options = ["--predictors", "bandnet", "--method", "vote", "--no-report", "--json"]
+    (entry,) = nap("stage", night, "-o", tmp_path, "--emg", "Chin", *options).json["recordings"]
+    assert entry["options"]["emg"] == ["Chin"]
+    assert "stages EMG" in entry["dropped"]["Chin"]

@@ -2,7 +2,10 @@ import errno
 import json
 import multiprocessing
 import os
+import subprocess
+import sys
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import nap_jax
@@ -136,3 +139,86 @@ def test_workers_give_the_same_results_even_if_one_is_killed(tmp_path):
     assert [outcome.error for outcome in (first, *outcomes)] == [None] * 6
     for alone in (tmp_path / "alone").iterdir():
         assert (tmp_path / "workers" / alone.name).read_text() == alone.read_text()
+
+
+def test_a_rerun_reads_only_the_recordings_that_were_touched(tmp_path, monkeypatch):
+    night, out = write_night(tmp_path / "night.edf"), tmp_path / "out"
+    stage([night], out)
+    with monkeypatch.context() as patch:
+        patch.delattr("hashlib.file_digest")
+        assert stage([night], out) == {"night": "skipped"}
+
+    before = night.stat()
+    night.write_bytes(night.read_bytes()[:-2] + b"ab")
+    os.utime(night, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert stage([night], out) == {"night": "staged"}
+    night.touch()
+    assert stage([night], out) == {"night": "skipped"}
+
+
+def test_workers_refuse_a_bad_model_once_and_their_parent_loads_no_jax(tmp_path):
+    script = (
+        "import sys; from nap_jax.cli import app\n"
+        "try: app('stage a.edf b.edf c.edf -o out --jobs 2 --model lost.safetensors'.split())\n"
+        "finally: print(*sys.modules)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    (message,) = ended.stderr.splitlines()
+    assert (ended.returncode, message.startswith("Error: lost.safetensors")) == (1, True)
+    assert {"jax", "nap_jax.workflows.batch"} & {*ended.stdout.split()} == {batch.__name__}
+    assert not any(tmp_path.iterdir())
+
+
+def label(inputs, out, **options):
+    """Recording's stem -> (status, its streams' subject, their stages, why it has no expert)."""
+    quick = {"predictors": "bandnet", "method": "vote", "report": False, "streams": True}
+    found = {}
+    for outcome in batch.stage_batch(inputs, out, **quick, **options):
+        streams = nap_jax.read_streams(outcome.task.files.streams)
+        stages = None if streams.stages is None else streams.stages.tolist()
+        found[outcome.task.path.stem] = outcome.status, streams.subject, stages, outcome.no_expert
+    return found
+
+
+def test_a_cohorts_folder_labels_the_streams_and_survives_bad_hypnograms(tmp_path):
+    cohort, out = tmp_path / "sleep-cassette", tmp_path / "out"
+    for name, stages in [("4001", [0] * 62 + [2] * 2), ("4002", [3] * 4), ("4011", [2] * 4)]:
+        night = nap_jax.simulate_night(stages=stages)
+        nap_jax.write_simulated_edf(night.recording, cohort / f"SC{name}E0-PSG.edf")
+        nap_jax.write_hypnogram(night.hypnogram, cohort / f"SC{name}EC-Hypnogram.edf")
+    another_day = replace(night.hypnogram, start=night.hypnogram.start + timedelta(days=1))
+    nap_jax.write_hypnogram(another_day, cohort / "SC4011EC-Hypnogram.edf")
+    write_night(cohort / "SC4021E0-PSG.edf")
+    write_night(cohort / "SC4031E0-PSG.edf")
+    (cohort / "SC4031EC-Hypnogram.edf").write_text("cut short")
+
+    for status in ("staged", "skipped"):
+        first, second, unfit, missing, broken = label(cohort, out).values()
+        assert first == (status, "SC400", [-1] * 2 + [0] * 60 + [2] * 2, None)
+        assert second == (status, "SC400", [3] * 4, None)
+        assert (unfit[:3], "does not fit" in unfit[3]) == ((status, "SC401", None), True)
+        assert (missing[::2], "SC4021??-Hypnogram.edf" in missing[3]) == ((status, None), True)
+        assert (broken[::2], "SC4031EC-Hypnogram.edf" in broken[3]) == ((status, None), True)
+
+    nap_jax.write_hypnogram(night.hypnogram, cohort / "SC4011EC-Hypnogram.edf")
+    assert label(cohort, out)["SC4011E0-PSG"] == ("staged", "SC401", [2] * 4, None)
+
+
+def test_a_manifest_names_subjects_and_a_named_expert_comes_first(tmp_path):
+    night, manifest = write_night(tmp_path / "a.edf"), tmp_path / "cohort.csv"
+    (tmp_path / "a.txt").write_text("3\n" * 4)
+    (tmp_path / "second.txt").write_text("N1\n" * 4)
+    manifest.write_text("recording,hypnogram,subject\na.edf,a.txt,p7\n")
+    out = tmp_path / "out"
+    assert label([night, manifest], out, codes="aasm") == {"a": ("staged", "p7", [3] * 4, None)}
+    assert label(manifest, out, expert=tmp_path / "second.txt")["a"][1:3] == ("p7", [1] * 4)
+    manifest.write_text("recording,hypnogram,subject\na.edf,a.txt,p8\n")
+    assert label(manifest, out, expert=tmp_path / "second.txt")["a"][:2] == ("staged", "p8")
+
+
+def test_a_table_that_is_no_manifest_stops_no_other_file(tmp_path):
+    (tmp_path / "ages.csv").write_text("name,age\na,50\n")
+    inputs = [tmp_path / "ages.csv", write_night(tmp_path / "a.edf")]
+    assert stage(inputs, tmp_path / "out") == {"ages": "failed", "a": "staged"}
