@@ -21,9 +21,8 @@ Learner = DeepLearner | BandLearner
 
 _LONG = Schedule(steps=50_000, learning_rate=1e-3, check_every=1000)
 _SHORT: dict[str, Any] = {
-    "schedule": Schedule(steps=1000, learning_rate=1e-2, check_every=100),
+    "schedule": Schedule(steps=3000, learning_rate=1e-2, check_every=250),
     "batch": 8,
-    "group": 8,
 }
 _HALF_RATE = WAVEFORM | {"rate": 64}
 _BANDNET = BandLearner(DilatedNet(), PREPROCESSING, replace(BandRecipe.schedule, check_every=250))

@@ -71,7 +71,7 @@ def _placed(array: Any, spec: PartitionSpec) -> Array:
 
 
 @cache
-def gradient_adder(loss: Loss, together_on_cpu: int) -> Callable[..., PyTree]:
+def gradient_adder(loss: Loss, together_on_cpu: int | None) -> Callable[..., PyTree]:
     """A compiled function that adds a batch's mean loss and gradient to running totals.
 
     An example's key depends on its place in the batch, so the number of devices changes nothing.
@@ -87,6 +87,9 @@ def gradient_adder(loss: Loss, together_on_cpu: int) -> Callable[..., PyTree]:
         return losses @ real, weights @ real
 
     def on_device(params: PyTree, share: PyTree) -> PyTree:
+        if together_on_cpu is None:
+            whole = jax.value_and_grad(of_group, has_aux=True)(params, share)
+            return jax.lax.psum(whole, "example")
         size = len(share[1])
         # A CPU is fastest on the few examples that fit its cache, an accelerator on all at once.
         together = np.gcd(size, together_on_cpu) if jax.default_backend() == "cpu" else size

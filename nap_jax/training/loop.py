@@ -53,8 +53,9 @@ class Task:
     """Draws a batch: arrays whose first axis runs over examples. Each new shape compiles once."""
     validate: Callable[[PyTree], float] | None = None
     """Higher is better. Without it, the last parameters count as the best."""
-    together_on_cpu: int = 1
-    """How many examples a CPU core works on at once."""
+    together_on_cpu: int | None = 1
+    """How many examples a CPU core works on at once. None, for all, needs no `lax.scan`, inside
+    which a CPU's convolutions are several times slower."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Saved with the run, which resumes only under the same."""
 

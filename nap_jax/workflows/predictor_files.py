@@ -61,8 +61,6 @@ def with_model_files(choice: Choice) -> Choice:
     """
     items: list[Any] = list(choice.split(",") if isinstance(choice, str) else choice)
     loaded = {item: _load(Path(str(item).strip())) for item in filter(_is_model_file, items)}
-    if not loaded:
-        return items
     others = needs_of([item for item in items if not _is_model_file(item)])
     uses = Counter(predictor.name for predictor in (*others, *loaded.values()))
 

@@ -4,7 +4,7 @@ import flax.linen as nn
 from jaxtyping import Array, Bool, Float
 
 from nap_jax.core.stages import N_STAGES
-from nap_jax.predictors.deep.layers import Conv, Logits, Network, batch_norm, max_pool
+from nap_jax.predictors.deep.layers import Logits, Network, batch_norm, max_pool
 
 
 class DeepResNet(Network):
@@ -21,13 +21,13 @@ class DeepResNet(Network):
         present: Bool[Array, "window epoch"],
         training: bool,
     ) -> Logits:
-        x = (samples * present[..., None]).reshape(1, len(samples), -1)
+        x = (samples * present[..., None]).reshape(len(samples), -1, 1)
         for width in self.widths:
-            h = nn.relu(batch_norm(training)(Conv(width)(x)))
-            h = nn.relu(batch_norm(training)(Conv(width, 3)(h)))
-            h = batch_norm(training)(Conv(4 * width)(h))
-            x = max_pool(nn.relu(h + Conv(4 * width)(x)), self.pool)
+            h = nn.relu(batch_norm(training)(nn.Dense(width)(x)))
+            h = nn.relu(batch_norm(training)(nn.Conv(width, 3)(h)))
+            h = batch_norm(training)(nn.Dense(4 * width)(h))
+            x = max_pool(nn.relu(h + nn.Dense(4 * width)(x)), self.pool)
 
         forward, backward = (nn.RNN(nn.GRUCell(self.units)) for _ in range(2))
-        states = nn.Bidirectional(forward, backward)(x.transpose(1, 2, 0))
+        states = nn.Bidirectional(forward, backward)(x)
         return nn.Dense(N_STAGES)(states).reshape(*present.shape, -1, N_STAGES).mean(2)

@@ -28,7 +28,7 @@ class SleepTransformer(Network):
         training: bool,
     ) -> Logits:
         # This standardises each frequency, in the end by the statistics of the training data.
-        x = batch_norm(training, axis=-1, affine=False)(spectra, mask=present[..., None, None])
+        x = batch_norm(training, affine=False)(spectra, mask=present[..., None, None])
         x = x.reshape(-1, *x.shape[2:])
         if x.shape[-1] != self.width:
             x = nn.Dense(self.width)(x)

@@ -55,7 +55,8 @@ class DeepLearner:
             return _stacked([draw_group(rng) for _ in range(self.batch // self.group)])
 
         settings = {"network": sizes_of(self.network), "batch": self.batch, "group": self.group}
-        task = Task(type(self.network).__name__, _Loss(self.network), sample, settings=settings)
+        name, loss = type(self.network).__name__, _Loss(self.network)
+        task = Task(name, loss, sample, together_on_cpu=None, settings=settings)
         rng = np.random.default_rng(self.schedule.seed)
         return task, initial_params(self.network, draw_group(rng), rng)
 
@@ -105,7 +106,7 @@ def initial_params(network: Network, group: PyTree, rng: np.random.Generator) ->
 
     def drawn(path: Any, leaf: jax.ShapeDtypeStruct) -> np.ndarray:
         if (name := path[-1].key) == "kernel":
-            return rng.normal(0, leaf.shape[0] ** -0.5, leaf.shape).astype(np.float32)
+            return rng.normal(0, np.prod(leaf.shape[:-1]) ** -0.5, leaf.shape).astype(np.float32)
         return np.full(leaf.shape, {"scale": 1, "bias": 0}[name], np.float32)
 
     return jax.tree.map_with_path(drawn, shapes["params"])

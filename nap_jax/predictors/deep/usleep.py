@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from nap_jax.core.stages import N_STAGES
-from nap_jax.predictors.deep.layers import Conv, Logits, Network, Signals, batch_norm, max_pool
+from nap_jax.predictors.deep.layers import Logits, Network, Signals, batch_norm, max_pool
 
 
 class USleep(Network):
@@ -21,13 +21,13 @@ class USleep(Network):
         present: Bool[Array, "window epoch"],
         training: bool,
     ) -> Logits:
-        def block(x: Signals, width: int, size: int) -> Float[Array, "output window sample"]:
-            return batch_norm(training)(nn.elu(Conv(width, size)(x)))
+        def block(x: Signals, width: int, size: int) -> Float[Array, "window sample output"]:
+            return batch_norm(training)(nn.elu(nn.Conv(width, size)(x)))
 
         *levels, bottom = self.widths
-        x = (samples * present[..., None]).reshape(1, len(samples), -1)
-        length = x.shape[-1]
-        x = jnp.pad(x, ((0, 0), (0, 0), (0, -length % self.pool ** len(levels))))
+        x = (samples * present[..., None]).reshape(len(samples), -1, 1)
+        length = x.shape[1]
+        x = jnp.pad(x, ((0, 0), (0, -length % self.pool ** len(levels)), (0, 0)))
 
         skips = []
         for width in levels:
@@ -35,8 +35,8 @@ class USleep(Network):
             x = max_pool(skips[-1], self.pool)
         x = block(x, bottom, self.kernel)
         for skip in reversed(skips):
-            x = block(jnp.repeat(x, self.pool, axis=-1), len(skip), self.pool)
-            x = block(jnp.concatenate([skip, x]), len(skip), self.kernel)
+            x = block(jnp.repeat(x, self.pool, axis=1), skip.shape[-1], self.pool)
+            x = block(jnp.concatenate([skip, x], axis=-1), skip.shape[-1], self.kernel)
 
-        x = jnp.tanh(Conv(N_STAGES + 1)(x))[..., :length].reshape(-1, *samples.shape).mean(-1)
-        return Conv(N_STAGES)(nn.elu(Conv(N_STAGES)(x))).transpose(1, 2, 0)
+        x = jnp.tanh(nn.Dense(N_STAGES + 1)(x[:, :length])).reshape(*samples.shape, -1).mean(2)
+        return nn.Dense(N_STAGES)(nn.elu(nn.Dense(N_STAGES)(x)))
