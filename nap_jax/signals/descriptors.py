@@ -3,8 +3,10 @@
 import math
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
-from scipy.special import entr
+from jaxtyping import Float, Int
+
+from nap_jax.signals.blocks import in_blocks
+from nap_jax.signals.runs import count
 
 Epochs = Float[np.ndarray, "epoch sample"]
 PerEpoch = Float[np.ndarray, " epoch"]
@@ -13,43 +15,61 @@ DESCRIPTORS = (
     *("SD", "IQR", "peak-to-peak", "skewness", "kurtosis", "zero-crossing rate"),
     *("Hjorth mobility", "Hjorth complexity", "permutation entropy", "Petrosian dimension"),
 )
-_BLOCK_SAMPLES = 1 << 16
-"""Epochs are described in blocks that fit the processor's cache."""
 
 
 def describe(epochs: Epochs) -> Float[np.ndarray, "epoch descriptor"]:
     """The `DESCRIPTORS`, as SciPy and antropy define them. Crossings are of the epoch's mean."""
-    step = max(1, _BLOCK_SAMPLES // epochs.shape[1])
-    blocks = (epochs[first : first + step] for first in range(0, len(epochs), step))
-    return np.concatenate([_describe_block(block) for block in blocks])
+    return in_blocks(_describe_block, epochs)
+
+
+def zero_crossings(epochs: Epochs) -> Int[np.ndarray, " epoch"]:
+    below = epochs < 0
+    return count(below[:, 1:] ^ below[:, :-1])
+
+
+def higuchi_dimension(epochs: Epochs, longest_step: int = 10) -> PerEpoch:
+    """How fast the curve's length falls as it is walked in longer steps (Higuchi 1988)."""
+    n = epochs.shape[1]
+    steps = np.arange(1, longest_step + 1)
+    # There is a walk from each of the first k samples, and each counts by its mean stride.
+    walks = [np.arange(n - k) % k for k in steps]
+    shares = [(1 / np.bincount(walk)[walk]).astype(epochs.dtype) for walk in walks]
+
+    def stride_sums(block: Epochs) -> Float[np.ndarray, "epoch step"]:
+        strides = (block[:, k:] - block[:, :-k] for k in steps)
+        sums = [np.abs(s, out=s) @ share for s, share in zip(strides, shares, strict=True)]
+        return np.stack(sums, axis=1)
+
+    lengths = in_blocks(stride_sums, epochs) * ((n - 1) / steps**3)
+    return np.polyfit(-np.log(steps), np.log(lengths + 1e-30).T, deg=1)[0]
 
 
 def normalised_entropy(counts: Float[np.ndarray, "epoch bin"]) -> PerEpoch:
     """Shannon entropy of each row's shares: 0 for one bin or none, 1 for all alike."""
-    shares = _ratio(counts, counts.sum(axis=1, keepdims=True))
-    return entr(shares).sum(axis=1) / math.log(counts.shape[1])
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    logs = np.log(shares, out=np.zeros_like(shares), where=shares > 0)
+    return -(shares * logs).sum(axis=1) / math.log(counts.shape[1])
 
 
 def _describe_block(epochs: Epochs) -> Float[np.ndarray, "epoch descriptor"]:
     length = epochs.shape[1]
     iqr, peak_to_peak = _ranges(epochs)
     # Rounding in the mean must not give a flat epoch a shape.
-    centred = np.where(peak_to_peak[:, None] > 0, epochs - epochs.mean(axis=1, keepdims=True), 0)
+    centred = epochs - np.where(peak_to_peak > 0, epochs.mean(axis=1), epochs[:, 0])[:, None]
     slope = np.diff(epochs)
     sd, slope_sd, bend_sd = _sd(centred), _sd(slope), _sd(np.diff(slope))
-    standard = centred * _ratio(np.ones_like(sd), sd)[:, None]
+    standard = centred * ratio(np.ones_like(sd), sd)[:, None]
     squared = standard * standard
-    mobility = _ratio(slope_sd, sd)
-    below = centred < 0
+    mobility = ratio(slope_sd, sd)
     patterns = _ordinal_patterns(epochs)
     turns = patterns[:, 2:].sum(axis=1)
     columns = (
         *(sd, iqr, peak_to_peak),
         np.vecdot(squared, standard) / length,
         np.vecdot(squared, squared) / length - 3 * (sd > 0),
-        _count(below[:, 1:] ^ below[:, :-1]) / length,
+        zero_crossings(centred) / length,
         mobility,
-        _ratio(_ratio(bend_sd, slope_sd), mobility),
+        ratio(ratio(bend_sd, slope_sd), mobility),
         normalised_entropy(patterns.astype(np.float32)),
         math.log(length) / np.log(length**2 / (length + 0.4 * turns)),
     )
@@ -73,18 +93,15 @@ def _ordinal_patterns(epochs: Epochs) -> Int[np.ndarray, "epoch 6"]:
     first, second, overall = rises[:, :-1], rises[:, 1:], epochs[:, 2:] >= epochs[:, :-2]
     peak, trough = first & ~second, ~first & second
     turning = [turn & way for turn in (peak, trough) for way in (overall, ~overall)]
-    return np.stack([_count(flags) for flags in (first & second, ~(first | second), *turning)], 1)
-
-
-def _count(flags: Bool[np.ndarray, "epoch sample"]) -> Int[np.ndarray, " epoch"]:
-    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1)
+    return np.stack([count(flags) for flags in (first & second, ~(first | second), *turning)], 1)
 
 
 def _sd(values: Epochs) -> PerEpoch:
     """For values whose mean is small beside their spread."""
     mean_square = np.vecdot(values, values) / values.shape[1]
-    return np.sqrt(np.maximum(mean_square - values.mean(axis=1) ** 2, 0))
+    return np.sqrt(np.maximum(mean_square - (np.einsum("es->e", values) / values.shape[1]) ** 2, 0))
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Zero where it is undefined."""
     return np.divide(above, below, out=np.zeros_like(above), where=below > 0)

@@ -1,6 +1,6 @@
 """What a result keeps of its signals: which were used and when, and one spectrogram."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,12 @@ class Overview:
 
 def overview(recording: Recording) -> Overview:
     uses = {c.name: ChannelUse(c.modality, c.rate, c.origin, c.usable) for c in recording.channels}
-    return Overview(uses, spectrogram(max(recording.channels, key=_merit)))
+    return Overview(uses, spectrogram(most_telling(recording.channels)))
+
+
+def most_telling(channels: Sequence[Channel]) -> Channel:
+    """The one whose spectrogram is shown."""
+    return max(channels, key=_merit)
 
 
 def spectrogram(channel: Channel) -> Spectrogram:

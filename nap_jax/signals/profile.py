@@ -7,13 +7,14 @@ import numpy as np
 from jaxtyping import Bool, Float, Float32, Int
 
 from nap_jax.core.stages import EPOCH_SECONDS
+from nap_jax.signals.blocks import blocks
+from nap_jax.signals.runs import count
+from nap_jax.signals.spectra import spectrum
 
 BAND_EDGES = np.array([0.5, 4, 8, 12, 16, 20, 26, 32, 38])
 """In Hz. They stop short of mains hum, also where sampling at 100 Hz folds 60 Hz to 40."""
 N_CORE_BANDS = 5
 """The bands below 20 Hz, which every amplifier's filters leave alone."""
-_BLOCK_SAMPLES = 1 << 17
-"""Epochs are measured in blocks that fit the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +48,21 @@ def measure(samples: Float32[np.ndarray, " sample"], rate: float, n_epochs: int)
     starts = epoch_starts(rate, n_epochs)[:-1]
     windows = np.lib.stride_tricks.sliding_window_view(samples, length)
     taper = np.hanning(length).astype(np.float32)
-    step = max(1, _BLOCK_SAMPLES // length)
-    blocks = [
-        _measure_block(windows[starts[first : first + step]], rate, taper)
-        for first in range(0, n_epochs, step)
-    ]
-    return Profile(*(np.concatenate(column) for column in zip(*blocks, strict=True)))
+    edges = np.round(BAND_EDGES[0.45 * rate >= BAND_EDGES] * length / rate).astype(int)
+    parts = [_measure_block(windows[starts[b]], taper, edges) for b in blocks(n_epochs, length)]
+    missing, clipped, swing, power = map(np.concatenate, zip(*parts, strict=True))
+    density = power / np.diff(edges) * 2 * length**2 / (rate * float(taper @ taper))
+    return Profile(missing / length, clipped / length, swing, density)
 
 
 def is_present(samples: Float32[np.ndarray, "*shape"]) -> Bool[np.ndarray, "*shape"]:
     """False for NaN, and for sizes that no voltage has in any unit and that would overflow sums."""
     return (samples > -1e14) & (samples < 1e14)
+
+
+def is_complete(samples: Float32[np.ndarray, "*shape"]) -> bool:
+    """Whether every sample is present, which the extremes are enough to tell."""
+    return bool(is_present(np.array([samples.min(), samples.max()])).all())
 
 
 def epoch_starts(rate: float, n_epochs: int) -> Int[np.ndarray, " boundary"]:
@@ -66,23 +71,26 @@ def epoch_starts(rate: float, n_epochs: int) -> Int[np.ndarray, " boundary"]:
 
 
 def _measure_block(
-    epochs: Float32[np.ndarray, "epoch sample"], rate: float, taper: Float32[np.ndarray, " sample"]
+    epochs: Float32[np.ndarray, "epoch sample"],
+    taper: Float32[np.ndarray, " sample"],
+    edges: Int[np.ndarray, " edge"],
 ) -> tuple[np.ndarray, ...]:
+    """Samples missing, samples clipped, swings and band powers. It overwrites `epochs`."""
     length = len(taper)
-    present = is_present(epochs)
-    n_present = np.count_nonzero(present, axis=1)
-    if not present.all():
-        level = epochs.sum(1, where=present) / np.maximum(n_present, 1).astype(np.float32)
+    n_missing = np.zeros(len(epochs))
+    if not is_complete(epochs):
+        present = is_present(epochs)
+        n_missing += count(~present)
+        level = epochs.sum(1, where=present) / np.maximum(length - n_missing, 1).astype(np.float32)
         epochs = np.where(present, epochs, level[:, None])
 
-    seconds = epochs.reshape(len(epochs), EPOCH_SECONDS, -1)
-    highs, lows = seconds.max(2), seconds.min(2)
+    seconds = np.arange(0, length, length // EPOCH_SECONDS)
+    highs, lows = (limit.reduceat(epochs, seconds, axis=1) for limit in (np.maximum, np.minimum))
     top, bottom = highs.max(1, keepdims=True), lows.min(1, keepdims=True)
     at_limit = (epochs == top) | (epochs == bottom)
-    resting = at_limit[:, 1:] & (epochs[:, 1:] == epochs[:, :-1]) & (top > bottom)
+    resting = count(at_limit[:, 1:] & (epochs[:, 1:] == epochs[:, :-1])) * (top > bottom)[:, 0]
 
-    edges = np.round(BAND_EDGES[0.45 * rate >= BAND_EDGES] * length / rate).astype(int)
-    spectrum = np.fft.rfft((epochs - epochs.mean(1, keepdims=True)) * taper)[:, : edges[-1]]
-    power = np.add.reduceat(np.abs(spectrum).astype(float) ** 2, edges[:-1], axis=1)
-    density = power / np.diff(edges) * 2 / (rate * float(taper @ taper))
-    return 1 - n_present / length, np.count_nonzero(resting, axis=1) / length, highs - lows, density
+    epochs -= epochs.mean(1, keepdims=True)
+    epochs *= taper
+    power = np.abs(spectrum(epochs)[:, : edges[-1]]).astype(float) ** 2
+    return n_missing, resting, highs - lows, np.add.reduceat(power, edges[:-1], axis=1)

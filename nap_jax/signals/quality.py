@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Bool, Float32, Int
 
 from nap_jax.signals.noise import is_noise, log_power
-from nap_jax.signals.profile import N_CORE_BANDS, Profile, epoch_starts, is_present
+from nap_jax.signals.profile import N_CORE_BANDS, Profile, epoch_starts, is_complete, is_present
 from nap_jax.signals.runs import lasting, runs
 
 MAX_MISSING = 0.1
@@ -124,13 +124,13 @@ def bridged(
 
     Unlike zeros, a line makes no step for a filter to ring on.
     """
+    if usable.all() and is_complete(samples):
+        return samples
     bad = ~is_present(samples)
     starts = epoch_starts(rate, len(usable))
     starts[-1] = len(samples)
     for first, stop in runs(~usable):
         bad[starts[first] : starts[stop]] = True
-    if not bad.any():
-        return samples
     mended = samples.copy()
     for first, stop in runs(bad):
         ends = [samples[at] for at in (first - 1, stop) if 0 <= at < len(samples)]

@@ -1,7 +1,12 @@
-"""Runs of True in a mask."""
+"""Runs and counts of True in a mask."""
 
 import numpy as np
 from jaxtyping import Bool, Int
+
+
+def count(mask: Bool[np.ndarray, "row n"]) -> Int[np.ndarray, " row"]:
+    """Of each row. Counting packed bits is several times faster than `np.count_nonzero`."""
+    return np.bitwise_count(np.packbits(mask, axis=1)).sum(axis=1)
 
 
 def runs(mask: Bool[np.ndarray, " n"]) -> Int[np.ndarray, "run 2"]:

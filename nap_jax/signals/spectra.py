@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Complex, Float
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+
+from nap_jax.signals.blocks import in_blocks
+
+
+def spectrum(frames: Float[np.ndarray, "*frame sample"]) -> Complex[np.ndarray, "*frame bin"]:
+    """The Fourier transform of each frame, divided by its length."""
+    # Without a norm, NumPy takes a path that is several times slower for float32.
+    return np.fft.rfft(frames, norm="forward")
 
 
 def median_welch(
@@ -18,15 +25,22 @@ def median_welch(
     """
     length = round(seconds * rate)
     window = np.hamming(length + 1)[:-1].astype(epochs.dtype)
-    frames = sliding_window_view(epochs, length, axis=-1)[:, :: length - length // 2]
-    spectra = fft.rfft((frames - frames.mean(-1, keepdims=True)) * window)
-    power = np.sort((spectra.real**2 + spectra.imag**2).swapaxes(1, 2))
-    n = power.shape[-1]
-    median = (power[..., (n - 1) // 2] + power[..., n // 2]) / 2
+    hop = length - length // 2
+    n = (epochs.shape[1] - length) // hop + 1
+
+    def median_power(block: np.ndarray) -> np.ndarray:
+        frames = sliding_window_view(block, length, axis=-1)[:, ::hop]
+        tapered = frames - np.einsum("efs->ef", frames)[..., None] / length
+        tapered *= window
+        sizes = np.abs(spectrum(tapered)).swapaxes(1, 2).copy()
+        sizes.sort()
+        return (sizes[..., (n - 1) // 2] ** 2 + sizes[..., n // 2] ** 2) / 2
+
     # The median of n exponential variables is this share of their mean.
     even = np.arange(2, n, 2)
     bias = 1 + float(np.sum(1 / (even + 1) - 1 / even))
-    return fft.rfftfreq(length, 1 / rate), median * (2 / (bias * rate * float(window @ window)))
+    scale = 2 * length**2 / (bias * rate * float(window @ window))
+    return np.fft.rfftfreq(length, 1 / rate), in_blocks(median_power, epochs) * scale
 
 
 def in_band(
