@@ -22,8 +22,9 @@ _CLOCK_TOLERANCE = 0.02
 _MAX_GAP_RATIO = 20
 _FREE_GAP_SAMPLES = 1 << 26
 """Gaps take memory but no room in the file: beyond this, they are limited by `_MAX_GAP_RATIO`."""
-_ONSET = re.compile(rb"([+-]\d{1,12}(?:[.,]\d*)?)[\x14\x15]")
 _ONSET_BYTES = 40
+_ONSET = re.compile(rb"(?s)(?=([+-]\d{1,12}(?:\.\d*)?)[\x14\x15]|).{%d}" % _ONSET_BYTES)
+"""Matches that many bytes of each record, and captures the onset if they begin with one."""
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,7 @@ def _record_onsets(path: Path, header: Header, repairs: list[str]) -> Float[np.n
     if clock is None and not header.discontinuous:
         return back_to_back
     if clock is not None:
-        onsets = np.array(
-            [
-                _onset(annotations.tobytes())
-                for window in _windows(path, header, clock)
-                for annotations in window[:, :_ONSET_BYTES]
-            ]
-        )
+        onsets = np.concatenate([_onsets(window) for window in _windows(path, header, clock)])
         in_order = (np.diff(onsets) > header.record_seconds / 2).all()
         if in_order and abs(onsets[0]) <= MAX_DAYS * 86_400:
             return onsets
@@ -105,9 +100,12 @@ def _record_onsets(path: Path, header: Header, repairs: list[str]) -> Float[np.n
     return back_to_back
 
 
-def _onset(annotations: bytes) -> float:
-    match = _ONSET.match(annotations)
-    return float(match[1].replace(b",", b".")) if match else np.nan
+def _onsets(annotations: UInt8[np.ndarray, "record byte"]) -> Float[np.ndarray, " record"]:
+    """NaN for a record that does not begin with one."""
+    heads = np.zeros((len(annotations), _ONSET_BYTES), np.uint8)
+    heads[:, : annotations.shape[1]] = annotations[:, :_ONSET_BYTES]
+    found = _ONSET.findall(heads.tobytes().replace(b",", b"."))
+    return np.array([float(onset or "nan") for onset in found])
 
 
 def _stretches(onsets: Float[np.ndarray, " record"], record_seconds: float) -> list[_Stretch]:
@@ -132,33 +130,29 @@ def _windows(
         yield np.asarray(np.memmap(path, np.uint8, "r", offset, shape))[:, columns]
 
 
-def _digital(window: UInt8[np.ndarray, "record byte"], sample_bytes: int) -> Int[np.ndarray, " n"]:
+def _digital(
+    window: UInt8[np.ndarray, "record byte"], sample_bytes: int
+) -> Int[np.ndarray, "record sample"]:
     if sample_bytes == 2:
-        return window.view("<i2").ravel()
-    low, middle, high = window.reshape(-1, 3).T
+        return window.view("<i2")
+    low, middle, high = (window[:, at::3] for at in range(3))
     return high.astype(np.int8).astype(np.int32) << 16 | middle.astype(np.int32) << 8 | low
 
 
 def _decode(
     path: Path, header: Header, signal: SignalHeader, stretches: list[_Stretch]
 ) -> Float32[np.ndarray, " sample"]:
-    stored = np.empty(header.n_records * signal.n_samples, np.float32)
+    stored = np.empty((header.n_records, signal.n_samples), np.float32)
     position = 0
     for window in _windows(path, header, signal):
-        digital = _digital(window, header.sample_bytes)
-        stored[position : position + len(digital)] = digital * signal.gain + signal.offset
-        position += len(digital)
+        physical = _digital(window, header.sample_bytes) * signal.gain
+        np.add(physical, signal.offset, out=stored[position : position + len(window)])
+        position += len(window)
     if len(stretches) == 1:
-        return stored
+        return stored.ravel()
 
     rate = signal.n_samples / header.record_seconds
-    parts = [
-        (
-            round(part.onset * rate),
-            stored[part.first * signal.n_samples : part.stop * signal.n_samples],
-        )
-        for part in stretches
-    ]
+    parts = [(round(s.onset * rate), stored[s.first : s.stop].ravel()) for s in stretches]
     on_clock = np.full(max(at + len(samples) for at, samples in parts), np.nan, np.float32)
     for at, samples in parts:
         on_clock[at : at + len(samples)] = samples

@@ -1,5 +1,6 @@
 """Decode one derivation, put it in microvolts, and mask or reject what is not signal."""
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from nap_jax.signals import quality
 from nap_jax.signals.profile import Measured, Profile, is_present, measure
 from nap_jax.signals.quality import Fault, Faults
 from nap_jax.signals.units import is_typical, unit_correction, unit_mismatch
+
+_READING = threading.Lock()
+"""Channels are derived in threads, but other libraries' readers are not made for them."""
 
 
 @dataclass(frozen=True)
@@ -39,12 +43,18 @@ def decode(lead: Lead, n_epochs: int) -> Measured:
 
 
 def _microvolts(lead: Lead, n_epochs: int) -> Float32[np.ndarray, " sample"]:
-    samples = lead.read()
-    samples *= np.float32(lead.microvolts_per_unit or 1)
+    with _READING:
+        samples = lead.read()
+    _scale(samples, lead.microvolts_per_unit or 1)
     # Readers and rounding may leave the last epoch a little short.
     if (short := round(n_epochs * EPOCH_SECONDS * lead.rate) - len(samples)) > 0:
         samples = np.pad(samples, (0, short), constant_values=np.nan)
     return samples
+
+
+def _scale(samples: Float32[np.ndarray, " sample"], factor: float) -> None:
+    if factor != 1:
+        samples *= np.float32(factor)
 
 
 def derive(
@@ -62,11 +72,12 @@ def derive(
         subtracted, of_reference = decode_reference(reference, n_epochs)
         mismatch = unit_mismatch((samples, profile), (subtracted, of_reference), active.rate)
         electrodes = [profile, of_reference.scaled(mismatch)]
-        samples = samples[: len(subtracted)] - subtracted[: len(samples)] * np.float32(mismatch)
+        samples = samples[: len(subtracted)]
+        samples -= (subtracted if mismatch == 1 else subtracted * mismatch)[: len(samples)]
         profile = measure(samples, active.rate, n_epochs)
 
     factor = 1.0 if modality == "emg" else unit_correction(samples, active.rate, profile)
-    samples *= np.float32(factor)
+    _scale(samples, factor)
     profile = profile.scaled(factor)
 
     faults_of = {}

@@ -1,5 +1,6 @@
 """Running each predictor on each channel that it suits."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,16 +15,24 @@ from nap_jax.core.stages import N_STAGES
 from nap_jax.core.streams import Streams
 from nap_jax.io.arrays import Rates
 from nap_jax.io.montage import MODALITIES
-from nap_jax.workflows.load import Named, load_recording
+from nap_jax.signals.overview import most_telling
+from nap_jax.workflows.load import Named, load_recording, scan_recording
+from nap_jax.workflows.threads import in_threads
+
+Row = list[Float[np.ndarray, "epoch stage"]]
+"""One channel's streams, from each predictor of its modality."""
+
+_THREADED = ("nap_jax.predictors.bandnet", "nap_jax.predictors.yasa")
+"""Where the predictors are that can stage several channels at once. Any other, such as a user's,
+is called from the caller's own thread, on one channel after another."""
 
 
 def load_stageable(
     source: Any, predictors: Sequence[Suitability], named: Named, rate: Rates | None = None
 ) -> Recording:
-    """The channels that the predictors can use. Other kinds are not read, unless they are named."""
+    """The channels that the predictors can use."""
     if not isinstance(source, Recording):
-        staged = {modality for predictor in predictors for modality in predictor.modalities}
-        modalities = [m for m in MODALITIES if m in staged or named.get(m)]
+        modalities = _modalities(predictors, named)
         source = load_recording(source, modalities=modalities, rate=rate, **named)
     return keep_stageable(source, predictors)
 
@@ -50,21 +59,61 @@ def keep_stageable(recording: Recording, predictors: Sequence[Suitability]) -> R
     return replace(recording, channels=tuple(channels), dropped=dropped, warnings=tuple(warnings))
 
 
-def predict_streams(recording: Recording, predictors: Sequence[Predictor]) -> Streams:
-    """The streams of a recording that `keep_stageable` has passed; NaN where a predictor skips."""
+def predict_recording(
+    source: Any, predictors: Sequence[Predictor], named: Named, rate: Rates | None
+) -> tuple[Recording, Streams]:
+    """The channels that the predictors can use, and their streams: NaN where a predictor skips.
+
+    A file's channels are let go as they are staged. Only the `most_telling` keeps its samples.
+    """
+    if not isinstance(source, str | os.PathLike):
+        recording = load_stageable(source, predictors, named, rate)
+        return recording, _streams(recording, predictors, _rows(recording.channels, predictors))
+
+    rows: list[Row] = []
+    shown: list[Channel] = []
+
+    def stage_some(channels: Sequence[Channel]) -> None:
+        if stageable := [c for c in channels if any(_suits(p, c) for p in predictors)]:
+            rows.extend(_rows(stageable, predictors))
+            shown[:] = [most_telling([*shown, *stageable])]
+
+    account = scan_recording(source, named, _modalities(predictors, named), rate, stage_some)
+    recording = keep_stageable(account, predictors)
+    channels = tuple(shown[0] if c.name == shown[0].name else c for c in recording.channels)
+    return replace(recording, channels=channels), _streams(recording, predictors, rows)
+
+
+def _modalities(predictors: Sequence[Suitability], named: Named) -> list[str]:
+    """Those to read. A named channel that nothing stages is read too, and dropped by name."""
+    staged = {modality for predictor in predictors for modality in predictor.modalities}
+    return [modality for modality in MODALITIES if modality in staged or named.get(modality)]
+
+
+def _rows(channels: Sequence[Channel], predictors: Sequence[Predictor]) -> list[Row]:
+    by_name = {predictor.name: predictor for predictor in predictors}
+
+    def stream(job: tuple[str, Channel]) -> Float[np.ndarray, "epoch stage"]:
+        return _stream(by_name[job[0]], job[1])
+
+    jobs = [[(p.name, c) for p in predictors if c.modality in p.modalities] for c in channels]
+    shared = [job for row in jobs for job in row if type(by_name[job[0]]).__module__ in _THREADED]
+    done = dict(zip(shared, in_threads(stream, shared), strict=True))
+    return [[done[job] if job in done else stream(job) for job in row] for row in jobs]
+
+
+def _streams(recording: Recording, predictors: Sequence[Predictor], rows: Sequence[Row]) -> Streams:
     probabilities, channel_names, predictor_names = {}, {}, {}
     for modality in dict.fromkeys(channel.modality for channel in recording.channels):
-        channels = [channel for channel in recording.channels if channel.modality == modality]
-        suited = [predictor for predictor in predictors if modality in predictor.modalities]
-        grid = np.array([[_stream(predictor, c) for predictor in suited] for c in channels])
-        probabilities[modality] = np.moveaxis(grid, 2, 0)
-        channel_names[modality] = tuple(channel.name for channel in channels)
-        predictor_names[modality] = tuple(predictor.name for predictor in suited)
+        own = [n for n, channel in enumerate(recording.channels) if channel.modality == modality]
+        probabilities[modality] = np.moveaxis(np.array([rows[n] for n in own]), 2, 0)
+        channel_names[modality] = tuple(recording.channels[n].name for n in own)
+        predictor_names[modality] = tuple(p.name for p in predictors if modality in p.modalities)
     return Streams(probabilities, channel_names, predictor_names)
 
 
 def _suits(predictor: Suitability, channel: Channel) -> bool:
-    return channel.rate > predictor.min_rate
+    return channel.modality in predictor.modalities and channel.rate > predictor.min_rate
 
 
 def _stream(predictor: Predictor, channel: Channel) -> Float[np.ndarray, "epoch stage"]:

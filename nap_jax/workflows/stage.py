@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -55,9 +56,13 @@ class Stager:
             raise InputError(
                 "A Recording has its channels already, so omit eeg, eog, emg and rate."
             )
-        recording = self.system.load(source, {"eeg": eeg, "eog": eog, "emg": emg}, rate)
-        origin = _origin(source, recording)
-        fusion, streams = self.system(recording)
+        named = {"eeg": eeg, "eog": eog, "emg": emg}
+        file = Origin.of_file(Path(source)) if isinstance(source, str | os.PathLike) else None
+        with ThreadPoolExecutor(1) as beside:
+            # Take the checksum now: the file may have changed by the time the result is saved.
+            checksum = beside.submit(lambda: file and file.sha256)
+            recording, fusion, streams = self.system(source, named, rate)
+            checksum.result()
         hypnogram = Hypnogram.from_probabilities(
             fusion.probabilities, unless_blanked(recording.start)
         )
@@ -71,7 +76,7 @@ class Stager:
             dropped=recording.dropped,
             warnings=(*recording.warnings, *_cautions(hypnogram)),
             settings=self.settings(eeg, eog, emg),
-            origin=origin,
+            origin=file or _origin_of_signals(recording),
         )
 
 
@@ -105,11 +110,7 @@ def stage(
     return Stager.load(predictors, method, model)(source, eeg=eeg, eog=eog, emg=emg, rate=rate)
 
 
-def _origin(source: Any, recording: Recording) -> Origin:
-    if isinstance(source, str | os.PathLike):
-        origin = Origin.of_file(Path(source))
-        _ = origin.sha256  # Take it now: the file may have changed by the time the result is saved.
-        return origin
+def _origin_of_signals(recording: Recording) -> Origin:
     digest = hashlib.sha256()
     for channel in recording.channels:
         digest.update(channel.samples.tobytes())

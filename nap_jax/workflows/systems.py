@@ -1,25 +1,34 @@
 """The two ways to stage a recording: predictors on each channel, fused; or one SHAE."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from nap_jax.core.errors import InputError
 from nap_jax.core.predictor import Predictor
 from nap_jax.core.recording import Recording
 from nap_jax.core.streams import Fusion, Streams
 from nap_jax.io.arrays import Rates
+from nap_jax.io.compiled import keep_compiled
 from nap_jax.io.model_file import ModelFile
 from nap_jax.predictors.registry import Choice, load_predictors
 from nap_jax.workflows.fuse import Method
 from nap_jax.workflows.load import Named
-from nap_jax.workflows.predict import load_stageable, predict_streams
-from nap_jax.workflows.predictor_files import with_model_files
+from nap_jax.workflows.predict import predict_recording
+from nap_jax.workflows.predictor_files import TrainedPredictor, with_model_files
 from nap_jax.workflows.shae_channels import load_inputs, model_features
 
 if TYPE_CHECKING:
     from nap_jax.shae.model import Shae
+
+
+class Staged(NamedTuple):
+    recording: Recording
+    """The channels used. Of a file's, only the one that the report shows need have samples."""
+    fusion: Fusion
+    streams: Streams | None
 
 
 class System(Protocol):
@@ -27,10 +36,7 @@ class System(Protocol):
     def models(self) -> dict[str, Any]:
         """What a result records about it."""
 
-    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
-        """The channels that it will use, of a source or of a `Recording`."""
-
-    def __call__(self, recording: Recording) -> tuple[Fusion, Streams | None]: ...
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged: ...
 
 
 @dataclass(frozen=True)
@@ -43,12 +49,9 @@ class FusedPredictors:
         predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
         return {"predictors": predictors, "fusion": dict(self.method.provenance)}
 
-    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
-        return load_stageable(source, self.predictors, named, rate)
-
-    def __call__(self, recording: Recording) -> tuple[Fusion, Streams]:
-        streams = predict_streams(recording, self.predictors)
-        return self.method.fuse(streams), streams
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged:
+        recording, streams = predict_recording(source, self.predictors, named, rate)
+        return Staged(recording, self.method.fuse(streams), streams)
 
 
 @dataclass(frozen=True)
@@ -59,20 +62,22 @@ class ShaeAlone:
     def models(self) -> dict[str, Any]:
         return {"shae": self.model.provenance}
 
-    def load(self, source: Any, named: Named, rate: Rates | None) -> Recording:
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged:
         if named["emg"] is not None:
             raise InputError("A SHAE finds the EMG channel that it was fitted on, so name none.")
-        return load_inputs(self.model.inputs, source, named["eeg"], named["eog"], rate)
-
-    def __call__(self, recording: Recording) -> tuple[Fusion, None]:
+        recording = load_inputs(self.model.inputs, source, named["eeg"], named["eog"], rate)
         probabilities = self.model.predict(model_features(self.model.inputs, recording))
-        return Fusion(probabilities, weights={}), None
+        return Staged(recording, Fusion(probabilities, weights={}), streams=None)
 
 
 def load_system(predictors: Choice, method: str, model: Path | None) -> System:
     if model is None or method != "nap" or ModelFile.load(model).kind != "shae":
         fusion = Method.load(method, model)
-        return FusedPredictors(load_predictors(with_model_files(predictors)), fusion)
+        loaded = load_predictors(with_model_files(predictors))
+        # A vote of YASA needs no JAX, and a trained predictor loads it only when it is called.
+        if "jax" in sys.modules or any(isinstance(one, TrainedPredictor) for one in loaded):
+            keep_compiled()
+        return FusedPredictors(loaded, fusion)
 
     from nap_jax.shae.model import Shae
 

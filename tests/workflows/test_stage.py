@@ -1,4 +1,6 @@
 import json
+import threading
+import weakref
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -6,6 +8,7 @@ import pytest
 
 import nap_jax
 from nap_jax import InputError
+from nap_jax.workflows import load, threads
 
 
 @dataclass(frozen=True)
@@ -143,3 +146,55 @@ def test_saved_streams_name_their_subject(recording, tmp_path):
     result.save(tmp_path, "night", report=False, streams=True, subject="07")
     assert nap_jax.read_streams(tmp_path / "streams" / "night.npz").subject == "07"
     assert json.loads((tmp_path / "night.json").read_text())["streams"]["subject"] == "07"
+
+
+@pytest.fixture(scope="module")
+def seven_channels(tmp_path_factory):
+    night = nap_jax.simulate_night(0.25, eeg=["F3-M2", "F4-M1", "C3-M2", "C4-M1", "O1-M2", "O2-M1"])
+    return nap_jax.write_simulated_edf(night.recording, tmp_path_factory.mktemp("7") / "night.edf")
+
+
+def use_threads(monkeypatch, count):
+    for module in (load, threads):
+        monkeypatch.setattr(module, "thread_count", lambda: count)
+
+
+def test_a_file_staged_in_threads_equals_its_recording_staged_in_one(seven_channels, monkeypatch):
+    stager = nap_jax.Stager.load(method="vote")
+    use_threads(monkeypatch, 1)
+    whole = stager(nap_jax.load_recording(seven_channels))
+    use_threads(monkeypatch, 3)
+    in_parts = stager(seven_channels)
+    assert in_parts.streams.channels == whole.streams.channels
+    np.testing.assert_array_equal(in_parts.streams.flat(), whole.streams.flat())
+    ours, expected = (result.signals.spectrogram for result in (in_parts, whole))
+    assert ours.channel == "C3-M2"
+    np.testing.assert_array_equal(ours.decibels, expected.decibels)
+
+
+def test_a_users_predictor_stays_in_the_callers_thread_and_channels_are_let_go(
+    seven_channels, monkeypatch
+):
+    seen, held, callers = [], [], set()
+
+    class Watchful(Constant):
+        def __call__(self, channel):
+            callers.add(threading.current_thread())
+            seen.append(weakref.ref(channel.samples))
+            held.append(sum(samples() is not None for samples in seen))
+            return super().__call__(channel)
+
+    use_threads(monkeypatch, 2)
+    nap_jax.stage(
+        seven_channels, predictors=["yasa", Watchful("mine", FUSSY.belief)], method="vote"
+    )
+    assert callers == {threading.current_thread()}
+    assert len(seen) == 6
+    assert max(held) == 3  # The two under way, and the one for the spectrogram.
+
+
+@pytest.mark.parametrize(("asked", "count"), [("1", 1), ("3", 3), ("64", 4), ("", 4), ("0", 1)])
+def test_threads_are_limited_by_the_cores_and_by_the_user(monkeypatch, asked, count):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2, 3}, raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert threads.thread_count() == count
