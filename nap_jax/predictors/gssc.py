@@ -21,7 +21,7 @@ BAND = (0.3, 30.0)
 RATE, EVERY = 256, 3
 """GSSC takes 2,560 samples an epoch, which is every third at 256 Hz."""
 CHUNK = 32
-"""Epochs encoded at once, so that memory does not grow with the recording."""
+"""Epochs encoded at once. A whole night at once would take more memory, and more time too."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """A user's own predictor: any function or object that maps a channel to stage probabilities."""
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -36,5 +37,6 @@ def as_predictor(predict: Predict) -> Predictor:
         raise InputError(f"The predictor {name} must list its modalities, as in ['{modalities}'].")
     if isinstance(predict, Predictor):
         return predict
-    provenance = getattr(predict, "provenance", {"version": "unknown"})
+    # It may have been edited since an earlier run, whose results must not pass for up to date.
+    provenance = getattr(predict, "provenance", {"version": f"unknown-{uuid.uuid4().hex[:8]}"})
     return _Completed(predict, name, modalities, getattr(predict, "min_rate", 0), provenance)

@@ -50,7 +50,11 @@ def test_a_function_or_a_short_class_is_a_predictor():
     result = nap_jax.stage(night, predictors=[awake, Eyes()], method="vote")
     assert result.streams.predictors == {"eeg": ("awake",), "eog": ("Eyes",)}
     np.testing.assert_allclose(result.hypnogram.probabilities[0], [0.5, 0, 0, 0, 0.5])
-    assert result.summary()["models"]["predictors"]["awake"] == {"version": "unknown"}
+
+
+def test_one_without_a_version_never_passes_for_that_of_an_earlier_run():
+    first, second = (nap_jax.Stager.load([awake], "vote").settings() for _ in range(2))
+    assert first != second
 
 
 @pytest.mark.parametrize(

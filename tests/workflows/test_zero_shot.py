@@ -62,7 +62,7 @@ def test_it_scores_each_predictor_alone_resumes_and_names_the_nights_left_out(tm
             calls.append(stage)
             return np.eye(5)[[stage] * len(channel.usable)]
 
-        predict.name = nap_jax.STAGES[stage]
+        predict.name, predict.provenance = nap_jax.STAGES[stage], {"version": "1"}
         return predict
 
     for _ in range(2):

@@ -48,7 +48,7 @@ class Checkpoint:
         folder = folder or os.environ.get(VARIABLE)
         if not folder:
             return self._cached if self._is(self._cached) else None
-        if Path(folder).is_file():
+        if os.path.isfile(folder):  # noqa: PTH113  Unlike `is_file`, it never raises.
             raise InputError(f"{folder}: it is a file; name the folder that holds {FILE}.")
         # The file alone, a copy of the authors' folder, or a clone of their repository.
         places = "", self.id, f"pretrained_model/{self.id}"

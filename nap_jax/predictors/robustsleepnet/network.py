@@ -21,7 +21,8 @@ class BidirectionalGru(nn.Module):
     @nn.compact
     def __call__(self, x: Float[Array, "step batch input"]) -> Float[Array, "step batch state"]:
         forward, backward = (nn.GRUCell(self.width, name=name) for name in ("forward", "backward"))
-        return nn.Bidirectional(nn.RNN(forward), nn.RNN(backward), time_major=True)(x)
+        both = nn.Bidirectional(nn.RNN(forward), nn.RNN(backward), time_major=True)
+        return both(x)  # type: ignore[return-value]
 
 
 class Network(nn.Module):
