@@ -23,11 +23,12 @@ from nap_jax.core.stages import STAGES
 from nap_jax.evaluation.metrics import agreement
 from nap_jax.evaluation.splits import all_but, subject_folds
 from nap_jax.shae.epochs import Epochs
-from nap_jax.shae.trees import CatBoost, Effort, XGBoost
+from nap_jax.shae.trees import CatBoost, Effort, Task, XGBoost
 
 
 def boosted(library, examples, rows, effort):
-    return library.fit(examples, effort, seed=0).margins(rows).argmax(axis=1)
+    (trees,) = library.fit(examples.rows, examples.weights, [Task(examples.labels, seed=0)], effort)
+    return trees.margins(rows).argmax(axis=1)
 
 
 def forest(examples, rows, effort):

@@ -1,21 +1,23 @@
 """The six classifiers, and the sum that fuses them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Float, Int
 from scipy.special import expit, softmax
 
 from nap_jax.core.stages import N_STAGES, STAGES
 from nap_jax.shae.recipe import ShaeRecipe
-from nap_jax.shae.trees import LIBRARIES, Effort, Examples, Rows, Shap, Trees
+from nap_jax.shae.trees import LIBRARIES, Effort, Examples, Rows, Shap, Task, Trees
 
 ROLES = (*STAGES, "global")
 """An expert for each stage against the rest, then one classifier of all five."""
 GLOBAL = N_STAGES
 
-AnyArray = np.ndarray | Array
+AnyArray = Any
+"""NumPy's or JAX's. To name the latter would load JAX, which staging does without."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +31,21 @@ class Classifier:
     def fit(
         cls,
         examples: Examples,
-        role: int,
+        roles: Iterable[int],
         columns: Int[np.ndarray, " chosen"],
         effort: Effort,
         recipe: ShaeRecipe,
-    ) -> Self:
+    ) -> list[Self]:
+        """One for each role, all on the same columns."""
         rows, stages, weights = examples
-        labels = stages if role == GLOBAL else (stages == role).astype(int)
-        own = Examples(rows.take(columns, axis=1), labels, weights)
-        library = LIBRARIES[recipe.classifier]
-        return cls(library.fit(own, effort, recipe.seed + role), columns)
+        tasks = [
+            Task(stages if role == GLOBAL else (stages == role).astype(int), recipe.seed + role)
+            for role in roles
+        ]
+        fitted = LIBRARIES[recipe.classifier].fit(
+            rows.take(columns, axis=1), weights, tasks, effort
+        )
+        return [cls(trees, columns) for trees in fitted]
 
     def probabilities(self, rows: Rows) -> Float[np.ndarray, "epoch output"]:
         """An expert has one output, its stage; the global classifier has five."""

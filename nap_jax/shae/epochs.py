@@ -10,7 +10,7 @@ from jaxtyping import Bool, Float, Int
 from nap_jax.core.errors import InputError
 from nap_jax.core.feature_table import FeatureTable
 from nap_jax.core.stages import N_STAGES, STAGES, UNSCORED
-from nap_jax.shae.context import with_context
+from nap_jax.shae.context import VIEWS, with_context
 from nap_jax.shae.trees import Examples, Rows
 
 
@@ -30,7 +30,7 @@ class Epochs:
 
     @classmethod
     def of(cls, tables: Sequence[FeatureTable], context: bool) -> Self:
-        rows, stages, subjects = [], [], []
+        stages, subjects, scored_by_night = [], [], []
         for table in tables:
             if table.stages is None or table.subject is None:
                 raise InputError(f"{table.name}: to learn from it, give its stages and subject.")
@@ -38,10 +38,16 @@ class Epochs:
             scored = labels != UNSCORED
             if not scored.any():
                 raise InputError(f"{table.name}: no epoch has both a stage and all features.")
-            rows.append(rows_of(table, context)[scored])
+            scored_by_night.append(scored)
             stages.append(labels[scored])
             subjects.append(np.full(scored.sum(), table.subject))
-        return cls(*map(np.concatenate, (rows, stages, subjects)))
+        # A night's rows can take 8 MB, and joining a list of them would hold each twice.
+        width = len(tables[0].features) * (len(VIEWS) if context else 1)
+        rows = np.empty((sum(map(len, stages)), width), np.float32)
+        places = np.split(rows, np.cumsum([len(own) for own in stages[:-1]], dtype=int))
+        for table, scored, place in zip(tables, scored_by_night, places, strict=True):
+            place[:] = rows_of(table, context)[scored]
+        return cls(rows, np.concatenate(stages), np.concatenate(subjects))
 
     def sample(
         self, per_stage: int, seed: int, among: Bool[np.ndarray, " epoch"] | bool = True

@@ -1,6 +1,6 @@
 """Twelve features for each band of each channel: 204 for two EEG, one EOG and one EMG."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from jaxtyping import Float
@@ -38,10 +38,12 @@ LEAST_POWER = 1e-12
 Measures = Float[np.ndarray, "epoch measure"]
 
 
-def features_of(recording: Recording) -> FeatureTable:
-    """Of all its channels, in their order."""
+def features_of(
+    recording: Recording, each: Callable[..., Iterable[np.ndarray]] = map
+) -> FeatureTable:
+    """Of all its channels, in their order. `each` is `map`, or the same on several cores."""
     inputs = tuple(map(Input.of, recording.channels))
-    values = np.hstack([channel_features(channel) for channel in recording.channels])
+    values = np.hstack(list(each(channel_features, recording.channels)))
     names = feature_names(inputs)
     return FeatureTable(recording.name, names, values, inputs=inputs, warnings=recording.warnings)
 

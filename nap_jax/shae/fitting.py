@@ -1,9 +1,8 @@
 """Fitting SHAE: rank the features, try each subset size, search, and fit the six chosen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
@@ -15,17 +14,12 @@ from nap_jax.evaluation.splits import subject_folds
 from nap_jax.shae.ensemble import GLOBAL, ROLES, Classifier
 from nap_jax.shae.epochs import Epochs
 from nap_jax.shae.model import Shae
+from nap_jax.shae.progress import Track, silently
 from nap_jax.shae.recipe import ShaeRecipe
 from nap_jax.shae.search import Cache, search
 from nap_jax.shae.trees import Examples, Rows
 
-Track = Callable[[Sequence[Any], str], Iterable[Any]]
-"""Yields the items, and may show how far the work that it is told of has come."""
 Importance = Float[np.ndarray, "role feature"]
-
-
-def silently(items: Sequence[Any], description: str) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +85,7 @@ def take_turn(epochs: Epochs, group: Sequence[FeatureTable], recipe: ShaeRecipe)
 def shap_importance(examples: Examples, recipe: ShaeRecipe) -> Importance:
     """For each role, the mean absolute SHAP values of a classifier on all features."""
     every, rows = np.arange(examples.rows.shape[1]), examples.rows[: recipe.shap_epochs]
-    trials = (Classifier.fit(examples, r, every, recipe.trial, recipe) for r in range(len(ROLES)))
+    trials = Classifier.fit(examples, range(len(ROLES)), every, recipe.trial, recipe)
     return np.array([np.abs(trial.shap(rows)[..., :-1]).mean(axis=(0, 1)) for trial in trials])
 
 
@@ -124,7 +118,8 @@ def trial_probabilities(
     turn: Turn, role: int, size: int, rows: Rows, recipe: ShaeRecipe
 ) -> Float[np.ndarray, "epoch output"]:
     columns = top(turn.importance[role], size)
-    return Classifier.fit(turn.examples, role, columns, recipe.trial, recipe).probabilities(rows)
+    (trial,) = Classifier.fit(turn.examples, [role], columns, recipe.trial, recipe)
+    return trial.probabilities(rows)
 
 
 def fit_final(
@@ -132,4 +127,5 @@ def fit_final(
 ) -> Classifier:
     """Each role draws its own sample, so that together they see more of a large cohort."""
     examples = epochs.sample(recipe.final.epochs_per_stage, recipe.seed + role)
-    return Classifier.fit(examples, role, columns, recipe.final, recipe)
+    (classifier,) = Classifier.fit(examples, [role], columns, recipe.final, recipe)
+    return classifier

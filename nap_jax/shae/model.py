@@ -1,6 +1,7 @@
 """A fitted SHAE, and its file."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -75,7 +76,7 @@ class Shae:
         """Stage probabilities; NaN on epochs that lack a feature."""
         return fused(self.weights, *self.votes(table))
 
-    @property
+    @cached_property
     def provenance(self) -> dict[str, str]:
         return self._file().provenance
 

@@ -1,6 +1,7 @@
 """Boosted trees behind one small interface: XGBoost, or the paper's CatBoost."""
 
 import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
@@ -12,6 +13,7 @@ from jaxtyping import Float, Int
 from nap_jax.core.errors import InputError
 
 Rows = Float[np.ndarray, "epoch feature"]
+Weights = Float[np.ndarray, " epoch"]
 Margins = Float[np.ndarray, "epoch output"]
 Shap = Float[np.ndarray, "epoch output feature+1"]
 
@@ -34,7 +36,14 @@ class Examples(NamedTuple):
 
     rows: Rows
     labels: Int[np.ndarray, " epoch"]
-    weights: Float[np.ndarray, " epoch"]
+    weights: Weights
+
+
+class Task(NamedTuple):
+    """One thing to learn of some rows."""
+
+    labels: Int[np.ndarray, " epoch"]
+    seed: int
 
     @property
     def n_classes(self) -> int:
@@ -45,7 +54,10 @@ class Trees(Protocol):
     """Two classes have one output, the log-odds; more have an output each."""
 
     @classmethod
-    def fit(cls, examples: Examples, effort: Effort, seed: int) -> Self: ...
+    def fit(
+        cls, rows: Rows, weights: Weights, tasks: Sequence[Task], effort: Effort
+    ) -> Iterator[Self]:
+        """Trees for each task. Several come at once so that they can share work on the rows."""
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self: ...
@@ -64,23 +76,26 @@ class XGBoost:
     booster: xgboost.Booster
 
     @classmethod
-    def fit(cls, examples: Examples, effort: Effort, seed: int) -> Self:
-        rows, labels, weights = examples
-        # Finding the bins' edges on all rows would take as long as a short fit.
+    def fit(
+        cls, rows: Rows, weights: Weights, tasks: Sequence[Task], effort: Effort
+    ) -> Iterator[Self]:
+        # Binning takes longer than a short fit: so it is done once, with edges from a few rows.
         edges = xgboost.QuantileDMatrix(rows[:_ROWS_FOR_BIN_EDGES], max_bin=BINS)
-        table = xgboost.QuantileDMatrix(rows, labels, weight=weights, ref=edges, max_bin=BINS)
-        settings: dict[str, Any] = {
-            "objective": "binary:logistic",
-            "eta": effort.step,
-            "max_depth": DEPTH,
-            "max_bin": BINS,
-            "min_child_weight": 5,
-            "colsample_bynode": 0.3,
-            "seed": seed,
-        }
-        if examples.n_classes > 2:
-            settings |= {"objective": "multi:softprob", "num_class": examples.n_classes}
-        return cls(xgboost.train(settings, table, effort.rounds))
+        table = xgboost.QuantileDMatrix(rows, weight=weights, ref=edges, max_bin=BINS)
+        for task in tasks:
+            settings: dict[str, Any] = {
+                "objective": "binary:logistic",
+                "eta": effort.step,
+                "max_depth": DEPTH,
+                "max_bin": BINS,
+                "min_child_weight": 5,
+                "colsample_bynode": 0.3,
+                "seed": task.seed,
+            }
+            if task.n_classes > 2:
+                settings |= {"objective": "multi:softprob", "num_class": task.n_classes}
+            table.set_label(task.labels)
+            yield cls(xgboost.train(settings, table, effort.rounds))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -101,19 +116,22 @@ class CatBoost:
     model: Any
 
     @classmethod
-    def fit(cls, examples: Examples, effort: Effort, seed: int) -> Self:
-        # Symmetric trees, one for all classes, each learn less: so they are deeper, and more.
-        model = _catboost().CatBoostClassifier(
-            iterations=2 * effort.rounds,
-            learning_rate=effort.step,
-            depth=DEPTH + 2,
-            border_count=BINS - 1,
-            rsm=0.3,
-            random_seed=seed,
-            verbose=False,
-            allow_writing_files=False,
-        )
-        return cls(model.fit(examples.rows, examples.labels, sample_weight=examples.weights))
+    def fit(
+        cls, rows: Rows, weights: Weights, tasks: Sequence[Task], effort: Effort
+    ) -> Iterator[Self]:
+        for task in tasks:
+            # Symmetric trees, one for all classes, each learn less: so they are deeper, and more.
+            model = _catboost().CatBoostClassifier(
+                iterations=2 * effort.rounds,
+                learning_rate=effort.step,
+                depth=DEPTH + 2,
+                border_count=BINS - 1,
+                rsm=0.3,
+                random_seed=task.seed,
+                verbose=False,
+                allow_writing_files=False,
+            )
+            yield cls(model.fit(rows, task.labels, sample_weight=weights))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

@@ -4,23 +4,25 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from nap_jax.core.errors import InputError
 from nap_jax.core.feature_table import FeatureTable
 from nap_jax.io.atomic import atomic_write
-from nap_jax.reports.shae import plot_reasons, plot_search, plot_shap_map
-from nap_jax.reports.style import Plot
+from nap_jax.io.compiled import keep_compiled
 from nap_jax.shae.ensemble import ROLES
-from nap_jax.shae.fitting import Track, fit, silently
 from nap_jax.shae.model import Shae
+from nap_jax.shae.progress import Track, silently
 from nap_jax.shae.reasons import Reasons, reasons_for
 from nap_jax.shae.recipe import ShaeRecipe
 from nap_jax.workflows.load import Names
 from nap_jax.workflows.shae_channels import load_inputs, model_features
 from nap_jax.workflows.shae_nights import read_nights
+
+if TYPE_CHECKING:
+    from nap_jax.reports.style import Plot
 
 
 def fit_shae(
@@ -35,8 +37,11 @@ def fit_shae(
         recipe: The settings. `ShaeRecipe(context=False)` has the paper's features alone.
         track: Shows progress, as `rich.progress.track` does.
     """
+    from nap_jax.shae.fitting import fit  # Only the search needs JAX.
+
     if isinstance(nights, str | os.PathLike):
         nights = read_nights(nights, track=track)
+    keep_compiled()
     return fit(nights, recipe or ShaeRecipe(), track).model
 
 
@@ -68,8 +73,10 @@ class Explanation:
             "reasons": self.reasons and asdict(self.reasons),
         }
 
-    def figures(self) -> dict[str, Plot]:
+    def figures(self) -> dict[str, "Plot"]:
         """`shap`, `search` and, if an epoch was asked about, `epoch`."""
+        from nap_jax.reports.shae import plot_reasons, plot_search, plot_shap_map
+
         model, reasons = self.model, self.reasons
         figures = {
             "shap": plot_shap_map(ROLES, model.features, model.feature_shares),

@@ -12,6 +12,7 @@ from nap_jax.io.channel_labels import meaning_of
 from nap_jax.io.montage import MODALITIES
 from nap_jax.shae.features import feature_names, features_of
 from nap_jax.workflows.load import Names, load_recording
+from nap_jax.workflows.threads import in_threads
 
 PAPER_MONTAGE = {"eeg": 2, "eog": 1, "emg": 1}
 
@@ -43,7 +44,8 @@ def load_inputs(
 
 def model_features(inputs: Sequence[Input], recording: Recording) -> FeatureTable:
     """Of a recording that is `matched` to the inputs, under their names."""
-    return replace(features_of(recording), features=feature_names(inputs), inputs=tuple(inputs))
+    table = features_of(recording, in_threads)
+    return replace(table, features=feature_names(inputs), inputs=tuple(inputs))
 
 
 def load_montage(
