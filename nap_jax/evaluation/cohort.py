@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,23 +51,23 @@ class Cohort:
 
     nights: Mapping[str, Evaluation]
 
-    @property
+    @cached_property
     def scores(self) -> Scores:
         error = self.reliability.error if self.reliability else math.nan
         return Scores(tuple(night.agreement for night in self.nights.values()), error)
 
-    @property
+    @cached_property
     def reliability(self) -> Reliability | None:
         """Pooled; None unless every prediction has probabilities."""
         known = [night.reliability for night in self.nights.values() if night.reliability]
         return Reliability(*np.sum(known, axis=0)) if len(known) == len(self.nights) else None
 
-    @property
+    @cached_property
     def statistics(self) -> dict[str, BlandAltman]:
         nights = [night.statistics for night in self.nights.values()]
         return {name: bland_altman(night[name] for night in nights) for name in nights[0]}
 
-    @property
+    @cached_property
     def scorers(self) -> dict[str, Scorer]:
         """Pooled over the nights that each shares with another."""
         confusions = defaultdict(list)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -110,7 +111,11 @@ class Scores:
         return Agreement(np.sum([night.confusion for night in self.recordings], axis=0))
 
     def per_recording(self, figure: str = "macro_f1") -> Float[np.ndarray, " recording"]:
-        return np.array([night.figures()[figure] for night in self.recordings])
+        return np.array([own[figure] for own in self._figures])
+
+    @cached_property
+    def _figures(self) -> list[dict[str, float]]:
+        return [night.figures() for night in self.recordings]
 
     def mean(self, figure: str = "macro_f1") -> float:
         return mean_and_sd(self.per_recording(figure))[0]
