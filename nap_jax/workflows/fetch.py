@@ -12,7 +12,7 @@ from nap_jax.io.downloads import download
 
 PHYSIONET = "https://physionet.org/files/sleep-edfx/1.0.0"
 CREDIT = (
-    "Sleep-EDF Expanded was recorded and scored by Kemp and colleagues, and is published by "
+    "Sleep-EDF Expanded is the work of Kemp, his colleagues and their scorers, published by "
     "PhysioNet under the Open Data Commons Attribution License 1.0. Cite Kemp et al. (2000), IEEE "
     "Trans Biomed Eng 47(9), and PhysioNet: Goldberger et al. (2000), Circulation 101(23)."
 )

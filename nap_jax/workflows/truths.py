@@ -43,7 +43,8 @@ def find_truths(
 
     # The folder may hold other hypnograms too, such as those of recordings that were deleted.
     ours = _in_cohort(predictions, source, nights, reading)
-    names = {name for path in ours.missing for name in night_names(path)} - {""}
+    # But not by a mere number: in ISRUC, `1_2.txt` is a second scorer's, of someone else's night.
+    names = {n for path in ours.missing for n in night_names(path) if any(map(str.isalpha, n))}
 
     def is_spare(path: Path) -> bool:
         return path not in barred and not names.isdisjoint(night_names(path)) and wanted(path)

@@ -65,6 +65,11 @@ def test_another_persons_result_is_not_paired_by_its_name(nap, isruc):
     assert "no scored recording of isruc/I " in nap("evaluate", "out", "isruc/I").stderr
 
 
+def test_a_second_scorers_file_is_not_taken_for_a_second_sessions(nap, isruc):
+    write("out/1_2.hypnogram.csv", "W W")
+    assert nap("evaluate", "out", "isruc/I", "--codes", "isruc").exit_code == 1
+
+
 def test_a_manifest_pairs_hypnograms_of_any_name(nap):
     for site, stages in {"a": "0 4", "b": "0 2", "c": "0 3"}.items():
         write(f"{site}/night.edf", site)

@@ -26,6 +26,7 @@ def manifest(folder, text, encoding="utf-8"):
     ("text", "encoding"),
     [
         (MANIFEST, "utf-8-sig"),
+        (MANIFEST.replace("é", "e\N{COMBINING ACUTE ACCENT}"), "utf-8"),
         (MANIFEST.replace(",", "\t"), "utf-16"),
         ("Our cohort;;\n\n" + MANIFEST.replace(",", " ; ").replace("/", "\\") + ";;\n", "cp1252"),
         (MANIFEST.replace("subject", '"Subject",notes').replace("S1", 'S1,"two\nlines"'), "utf-8"),

@@ -145,6 +145,8 @@ def test_a_layout_gives_the_subject_and_the_stages_in_their_place(write, recordi
     assert night.subject == subject
     assert expert_stages(night, loaded).tolist() == [UNSCORED] * late + TRUTH[late:]
     assert np.corrcoef(loaded.channels[0].samples, recording.channels[0].samples)[0, 1] > 0.999
+    (table,) = nap_jax.read_nights(tmp_path)
+    assert (table.subject, table.stages[late:].tolist()) == (subject, TRUTH[late:])
 
 
 def test_the_real_events_of_boas_are_read_as_the_experts_scored_them(real_data, tmp_path):
