@@ -37,7 +37,7 @@ def higuchi_dimension(epochs: Epochs, longest_step: int = 10) -> PerEpoch:
 
     def stride_sums(block: Epochs) -> Float[np.ndarray, "epoch step"]:
         strides = (block[:, k:] - block[:, :-k] for k in steps)
-        sums = [np.abs(s, out=s) @ share for s, share in zip(strides, shares, strict=True)]
+        sums = [np.vecdot(np.abs(s, out=s), w) for s, w in zip(strides, shares, strict=True)]
         return np.stack(sums, axis=1)
 
     lengths = in_blocks(stride_sums, epochs) * ((n - 1) / steps**3)

@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nap_jax.core.recording import Channel
 from nap_jax.core.stages import EPOCH_SECONDS
-from nap_jax.signals.blocks import blocks
+from nap_jax.signals.blocks import blocks, serial_blas
 from nap_jax.signals.spectra import spectrum
 
 Samples = Float32[np.ndarray, " sample"]
@@ -26,7 +26,8 @@ Padding = Mapping[str, Any]
 _ZEROS: Padding = {"mode": "constant"}
 _MIRROR: Padding = {"mode": "reflect", "reflect_type": "odd"}
 _LONGEST_TRANSFORM = 1 << 19
-_GROUP = 32
+"""Half an hour at 256 Hz. In less, the ends are too large a share to approximate."""
+_GROUP = 16
 """Resampled values for each matrix product. With more, most of the matrix would be zeros."""
 
 
@@ -53,11 +54,11 @@ def as_mne_prepares(channel: Channel, rate: int, low: float, high: float) -> Sam
     before, new_size = (size - n) // 2, round(ratio * size)
     taps = _band_pass(rate, low, high)
     if size <= _LONGEST_TRANSFORM and ratio < 1:
-        padded = np.pad(channel.samples.astype(float), (before, size - n - before), **_MIRROR)
-        spectra = spectrum(padded - padded.mean())
-        spectra[new_size // 2] *= 2 - new_size % 2  # The Nyquist bin stands for its mirror too.
+        centred = channel.samples - channel.samples.mean()
+        spectra = spectrum(np.pad(centred, (before, size - n - before), **_MIRROR))
+        spectra[new_size // 2] *= 2 - new_size % 2  # A Nyquist bin stands for its mirror too.
         samples = np.fft.irfft(spectra, new_size, norm="forward")[round(ratio * before) :]
-        samples = _convolved(samples[: round(ratio * n)].astype(np.float32), taps)
+        samples = _convolved(samples[: round(ratio * n)], taps)
     else:
         # At rates such as 250 Hz, rounding those sizes moves MNE's samples by a fraction. That
         # changes any count of crossings or turns, so ours must move as well.
@@ -120,9 +121,10 @@ def _polyphase(samples: Samples, ratio: float, kaiser_beta: float, beyond: Paddi
     repeats = -(-(_GROUP * down // up + 2 * reach + 1) // down)
     groups = _polyphase_weights(up * repeats, up, down, reach, kaiser_beta)
     result = np.empty((-(-length // (up * repeats)), up * repeats), np.float32)
-    for block, frames in _frames(samples, len(result), down * repeats, reach, beyond, offset):
-        for outputs, inputs, weights in groups:
-            np.matmul(frames[:, inputs], weights, out=result[block, outputs])
+    with serial_blas():
+        for block, frames in _frames(samples, len(result), down * repeats, reach, beyond, offset):
+            for outputs, inputs, weights in groups:
+                np.matmul(frames[:, inputs], weights, out=result[block, outputs])
     return result.ravel()[:length]
 
 

@@ -52,8 +52,8 @@ def most_telling(channels: Sequence[Channel]) -> Channel:
 
 def spectrogram(channel: Channel) -> Spectrogram:
     epochs = resampled(channel, RATE).reshape(-1, EPOCH_SECONDS * RATE)
-    frequencies, density = median_welch(epochs, RATE, seconds=4)
-    shown = (frequencies >= LOWEST) & (frequencies <= HIGHEST)
+    frequencies, density = median_welch(epochs, RATE, seconds=4, highest=HIGHEST)
+    shown = frequencies >= LOWEST
     decibels = 10 * np.log10(np.maximum(density[:, shown], 1e-6))
     decibels[~channel.usable] = np.nan
     return Spectrogram(channel.name, frequencies[shown], decibels)

@@ -16,15 +16,17 @@ def spectrum(frames: Float[np.ndarray, "*frame sample"]) -> Complex[np.ndarray, 
 
 
 def median_welch(
-    epochs: Float[np.ndarray, "epoch sample"], rate: float, seconds: float
+    epochs: Float[np.ndarray, "epoch sample"], rate: float, seconds: float, highest: float = np.inf
 ) -> tuple[Float[np.ndarray, " frequency"], Float[np.ndarray, "epoch frequency"]]:
     """Power density from half-overlapping Hamming windows, whose median ignores brief artefacts.
 
     Equal to `scipy.signal.welch(..., "hamming", average="median")` between 0 Hz and the Nyquist
-    frequency, and several times faster.
+    frequency, and several times faster. Frequencies above `highest` are left out.
     """
     length = round(seconds * rate)
     window = np.hamming(length + 1)[:-1].astype(epochs.dtype)
+    frequencies = np.fft.rfftfreq(length, 1 / rate)
+    frequencies = frequencies[frequencies <= highest]
     hop = length - length // 2
     n = (epochs.shape[1] - length) // hop + 1
 
@@ -32,7 +34,7 @@ def median_welch(
         frames = sliding_window_view(block, length, axis=-1)[:, ::hop]
         tapered = frames - np.einsum("efs->ef", frames)[..., None] / length
         tapered *= window
-        sizes = np.abs(spectrum(tapered)).swapaxes(1, 2).copy()
+        sizes = np.abs(spectrum(tapered)[..., : len(frequencies)]).swapaxes(1, 2).copy()
         sizes.sort()
         return (sizes[..., (n - 1) // 2] ** 2 + sizes[..., n // 2] ** 2) / 2
 
@@ -40,7 +42,7 @@ def median_welch(
     even = np.arange(2, n, 2)
     bias = 1 + float(np.sum(1 / (even + 1) - 1 / even))
     scale = 2 * length**2 / (bias * rate * float(window @ window))
-    return np.fft.rfftfreq(length, 1 / rate), in_blocks(median_power, epochs) * scale
+    return frequencies, in_blocks(median_power, epochs) * scale
 
 
 def in_band(

@@ -22,10 +22,6 @@ from nap_jax.workflows.threads import in_threads
 Row = list[Float[np.ndarray, "epoch stage"]]
 """One channel's streams, from each predictor of its modality."""
 
-_THREADED = ("nap_jax.predictors.bandnet", "nap_jax.predictors.yasa")
-"""Where the predictors are that can stage several channels at once. Any other, such as a user's,
-is called from the caller's own thread, on one channel after another."""
-
 
 def load_stageable(
     source: Any, predictors: Sequence[Suitability], named: Named, rate: Rates | None = None
@@ -91,15 +87,17 @@ def _modalities(predictors: Sequence[Suitability], named: Named) -> list[str]:
 
 
 def _rows(channels: Sequence[Channel], predictors: Sequence[Predictor]) -> list[Row]:
-    by_name = {predictor.name: predictor for predictor in predictors}
+    # Predictor by predictor, so that the jobs which run side by side take equally long.
+    jobs = [(p, c) for p in predictors for c in channels if c.modality in p.modalities]
+    threaded = [(p, c) for p, c in jobs if _is_thread_safe(p)]
+    ready = iter(in_threads(lambda job: _stream(*job), threaded))
+    streams = [(c, next(ready) if _is_thread_safe(p) else _stream(p, c)) for p, c in jobs]
+    return [[stream for c, stream in streams if c is channel] for channel in channels]
 
-    def stream(job: tuple[str, Channel]) -> Float[np.ndarray, "epoch stage"]:
-        return _stream(by_name[job[0]], job[1])
 
-    jobs = [[(p.name, c) for p in predictors if c.modality in p.modalities] for c in channels]
-    shared = [job for row in jobs for job in row if type(by_name[job[0]]).__module__ in _THREADED]
-    done = dict(zip(shared, in_threads(stream, shared), strict=True))
-    return [[done[job] if job in done else stream(job) for job in row] for row in jobs]
+def _is_thread_safe(predictor: Predictor) -> bool:
+    """Any other, such as a user's, is called from the caller's thread, a channel at a time."""
+    return type(predictor).__module__ in ("nap_jax.predictors.bandnet", "nap_jax.predictors.yasa")
 
 
 def _streams(recording: Recording, predictors: Sequence[Predictor], rows: Sequence[Row]) -> Streams:

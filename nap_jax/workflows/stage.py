@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +17,7 @@ from nap_jax.signals.overview import overview
 from nap_jax.workflows.load import Names
 from nap_jax.workflows.result import StagingResult
 from nap_jax.workflows.systems import System, load_system
+from nap_jax.workflows.threads import in_background
 
 SHORT_MINUTES = 60
 
@@ -58,11 +58,12 @@ class Stager:
             )
         named = {"eeg": eeg, "eog": eog, "emg": emg}
         file = Origin.of_file(Path(source)) if isinstance(source, str | os.PathLike) else None
-        with ThreadPoolExecutor(1) as beside:
-            # Take the checksum now: the file may have changed by the time the result is saved.
-            checksum = beside.submit(lambda: file and file.sha256)
-            recording, fusion, streams = self.system(source, named, rate)
-            checksum.result()
+        # Take the checksum now: the file may have changed by the time the result is saved.
+        checksum = in_background(lambda origin: origin and origin.sha256, file)
+        recording, streams, decide = self.system(source, named, rate)
+        signals = in_background(overview, recording)
+        fusion = decide()
+        checksum.result()
         hypnogram = Hypnogram.from_probabilities(
             fusion.probabilities, unless_blanked(recording.start)
         )
@@ -70,7 +71,7 @@ class Stager:
             raise InputError(f"{recording.name}: the predictors could stage none of its epochs.")
         return StagingResult(
             hypnogram=hypnogram,
-            signals=overview(recording),
+            signals=signals.result(),
             streams=streams,
             weights=fusion.weights,
             dropped=recording.dropped,
@@ -100,7 +101,8 @@ def stage(
         eog: The same for EOG.
         emg: The same for chin EMG, which the default predictors do not use.
         rate: For arrays, the sampling rate in Hz: one number, or one for each channel.
-        predictors: `default` (bandnet and yasa), or a list of names and `Predictor` objects.
+        predictors: `default` (bandnet and yasa), `best`, or a list of names, model files and your
+            own functions or objects.
         method: How to fuse their outputs: `nap`, or `vote` for the plain mean.
         model: A NAP model file to use in place of the shipped one, or a SHAE to use alone.
 

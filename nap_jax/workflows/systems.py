@@ -1,7 +1,7 @@
 """The two ways to stage a recording: predictors on each channel, fused; or one SHAE."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -24,11 +24,12 @@ if TYPE_CHECKING:
     from nap_jax.shae.model import Shae
 
 
-class Staged(NamedTuple):
+class Evidence(NamedTuple):
     recording: Recording
     """The channels used. Of a file's, only the one that the report shows need have samples."""
-    fusion: Fusion
     streams: Streams | None
+    decide: Callable[[], Fusion]
+    """The last step, which needs no signals."""
 
 
 class System(Protocol):
@@ -36,7 +37,7 @@ class System(Protocol):
     def models(self) -> dict[str, Any]:
         """What a result records about it."""
 
-    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged: ...
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Evidence: ...
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class FusedPredictors:
         predictors = {predictor.name: dict(predictor.provenance) for predictor in self.predictors}
         return {"predictors": predictors, "fusion": dict(self.method.provenance)}
 
-    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged:
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Evidence:
         recording, streams = predict_recording(source, self.predictors, named, rate)
-        return Staged(recording, self.method.fuse(streams), streams)
+        return Evidence(recording, streams, lambda: self.method.fuse(streams))
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,12 @@ class ShaeAlone:
     def models(self) -> dict[str, Any]:
         return {"shae": self.model.provenance}
 
-    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Staged:
+    def __call__(self, source: Any, named: Named, rate: Rates | None) -> Evidence:
         if named["emg"] is not None:
             raise InputError("A SHAE finds the EMG channel that it was fitted on, so name none.")
         recording = load_inputs(self.model.inputs, source, named["eeg"], named["eog"], rate)
-        probabilities = self.model.predict(model_features(self.model.inputs, recording))
-        return Staged(recording, Fusion(probabilities, weights={}), streams=None)
+        features = model_features(self.model.inputs, recording)
+        return Evidence(recording, None, lambda: Fusion(self.model.predict(features), weights={}))
 
 
 def load_system(predictors: Choice, method: str, model: Path | None) -> System:

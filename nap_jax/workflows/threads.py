@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from nap_jax.signals.blocks import serial_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,9 +23,25 @@ def thread_count() -> int:
     return min(cores or 1, int(asked) if asked.isdecimal() else MOST_THREADS, MOST_THREADS) or 1
 
 
+def in_background(function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """The caller's context, such as `np.errstate`, holds there too."""
+    return _pool(thread_count(), os.getpid()).submit(copy_context().run, function, item)
+
+
 def in_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The results in order. The caller's context, such as `np.errstate`, holds in each thread."""
-    context = copy_context()
-    # Our matrix products are small, so BLAS's own threads would only compete with these.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(lambda item: context.copy().run(function, item), items))
+    with serial_blas():
+        futures = [in_background(function, item) for item in items]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
+
+
+@cache
+def _pool(size: int, process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads.
+
+    It lasts, because the allocator keeps freed memory by thread: new ones would each add to it.
+    """
+    return ThreadPoolExecutor(size, thread_name_prefix="nap-jax")

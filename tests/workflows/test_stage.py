@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import threading
 import weakref
 from dataclasses import dataclass, replace
@@ -198,3 +200,14 @@ def test_threads_are_limited_by_the_cores_and_by_the_user(monkeypatch, asked, co
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2, 3}, raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     assert threads.thread_count() == count
+
+
+def test_a_fork_can_stage_after_its_parent_has():
+    script = (
+        "import multiprocessing, nap_jax.workflows.threads as t;"
+        "work = lambda: t.in_threads(abs, range(9));"
+        "work();"
+        "child = multiprocessing.get_context('fork').Process(target=work, daemon=True);"
+        "child.start(); child.join(60); assert child.exitcode == 0"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -78,7 +78,7 @@ def _of_waveform(epochs: Epochs) -> Features:
 
 
 def _of_spectrum(epochs: Epochs) -> Features:
-    frequencies, density = median_welch(epochs, RATE, WELCH_SECONDS)
+    frequencies, density = median_welch(epochs, RATE, WELCH_SECONDS, highest=BROAD[1])
     total = _simpson(density[:, in_band(frequencies, BROAD)])
     shares = {
         name: ratio(_simpson(density[:, in_band(frequencies, band)]), total)

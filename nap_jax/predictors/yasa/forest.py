@@ -35,8 +35,8 @@ class Forest:
         def table(name: str, dtype: type) -> np.ndarray:
             rows = field(name)
             width = max(map(len, rows))
-            values = np.array([row + row[-1:] * (width - len(row)) for row in rows], dtype)
-            return values.reshape(-1, len(classes), width)[:, classes]
+            padded = [row + row[-1:] * (width - len(row)) for row in rows]
+            return np.array(padded, dtype).reshape(-1, len(classes), width)[:, classes]
 
         (features,) = field("feature_names")
         thresholds, asked = _shared(table("split_feature", int), table("threshold", float))
