@@ -14,6 +14,7 @@ from nap_jax.core.hypnogram import Hypnogram
 from nap_jax.evaluation.alignment import align
 from nap_jax.io.cohorts import ScoredRecording
 from nap_jax.io.hypnograms import read_hypnogram
+from nap_jax.io.read_ahead import read_ahead
 from nap_jax.io.results import Origin, export_suffix, fingerprint, streams_facts
 from nap_jax.predictors.registry import Choice
 from nap_jax.workflows.batch_plan import Task, plan
@@ -89,7 +90,7 @@ def stage_batch(
         jobs: How many recordings to stage at once, each in a local process.
         scheduler: The address of a Dask scheduler, to stage on its cluster instead.
         expert: A hypnogram, or a folder of them, for the reports and the streams.
-        codes: With `column` and `epoch_seconds`, how to read it, or a cohort's; see `read_hypnogram`.
+        codes: With `column` and `epoch_seconds`, how to read these or a cohort's.
         options: `predictors`, `method`, `model`, `eeg`, `eog` and `emg` as for `stage`; `exports`,
             `report` and `streams` as for `StagingResult.save`.
 
@@ -117,7 +118,11 @@ def run(
         # since a cluster's nodes often have no network.
         options.stager()
     folder = tasks[0].files.folder
+    # A cluster's workers read on other machines.
+    ahead = read_ahead(_unless_staged(task) for task in ([] if scheduler else tasks[jobs:]))
+    next(ahead, None)
     for index, outcome in workers.as_completed(_Attempt(options), tasks, folder, _killed):
+        next(ahead, None)
         yield replace(outcome, task=tasks[index])  # Not a worker's copy of it.
 
 
@@ -152,6 +157,10 @@ class _Attempt:
         except Exception as error:  # Even a fault of ours must not cost the other files their turn.
             message = f"{task.path}: staging failed unexpectedly ({error!r})."
             return Outcome(task, "failed", error=message)
+
+
+def _unless_staged(task: Task) -> Path | None:
+    return None if os.path.lexists(task.files.json) else task.path
 
 
 def _killed(task: Task) -> Outcome:

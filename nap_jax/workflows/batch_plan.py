@@ -102,11 +102,13 @@ def _with_experts(tasks: Sequence[Task], source: Path, reading: Reading) -> list
         if len(tasks) > 1:
             raise InputError(f"{source}: several recordings need a folder of experts' hypnograms.")
         return [replace(tasks[0], expert=reading(source), no_expert=None)]
-    # Our own results may lie among the scorings, and are no expert's.
     output = tasks[0].files.folder.resolve()
-    scorings = read_scorings([source], reading).without(
-        lambda path: path.stem.endswith(RESULT_TAG) and path.parent.resolve() == output
-    )
+
+    def is_experts(path: Path) -> bool:
+        """Our own results may lie among the scorings."""
+        return not (path.stem.endswith(RESULT_TAG) and path.parent.resolve() == output)
+
+    scorings = read_scorings([source], reading, is_experts)
     pairing = pair_by_name([task.path for task in tasks], scorings)
     reasons = pairing.failed | pairing.missing
     if not pairing.truths:

@@ -1,5 +1,6 @@
 """`Workers` on a Dask cluster that shares a file system with the caller."""
 
+import asyncio
 import contextlib
 import logging
 import pickle
@@ -9,7 +10,7 @@ import threading
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -112,12 +113,25 @@ def _connect(address: str) -> "Client":
             "Dask is not installed; in nap-jax's folder, run pip install '.[dask]'."
         ) from error
     try:
+        with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop already.
+            thread.submit(asyncio.run, _greet(address)).result()
         return Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
+        cause = str(error) or "timed out"
         raise InputError(
-            f"{address}: no Dask scheduler answers there ({error}); check that it runs, and that "
+            f"{address}: no Dask scheduler answers there ({cause}); check that it runs, and that "
             "the address is like tcp://host:8786."
         ) from error
+
+
+async def _greet(address: str) -> None:
+    """A `Client` would wait for ever at an open but silent port, such as the dashboard's."""
+    import dask
+    from distributed import Security, comm
+
+    seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    async with asyncio.timeout(seconds):
+        await (await comm.connect(address, **Security().get_connection_args("client"))).close()
 
 
 @contextlib.contextmanager

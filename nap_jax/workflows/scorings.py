@@ -53,12 +53,6 @@ class Scorings:
     passed_over: list[Path] = field(default_factory=list)
     """Files in a folder that hold no stages, such as recordings and checksums."""
 
-    def without(self, unwanted: Callable[[Path], bool]) -> "Scorings":
-        return Scorings(
-            {path: night for path, night in self.hypnograms.items() if not unwanted(path)},
-            {path: error for path, error in self.failed.items() if not unwanted(path)},
-        )
-
 
 def read_scorings(
     inputs: Sequence[Path], reading: Reading, wanted: Callable[[Path], bool] = lambda path: True

@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
+from queue import SimpleQueue
 
 import nap_jax
 from nap_jax.io.model_file import SHIPPED, ModelFile
@@ -222,3 +223,13 @@ def test_a_table_that_is_no_manifest_stops_no_other_file(tmp_path):
     (tmp_path / "ages.csv").write_text("name,age\na,50\n")
     inputs = [tmp_path / "ages.csv", write_night(tmp_path / "a.edf")]
     assert stage(inputs, tmp_path / "out") == {"ages": "failed", "a": "staged"}
+
+
+def test_the_next_recording_is_fetched_meanwhile_unless_it_is_finished(tmp_path, monkeypatch):
+    nights = [write_night(tmp_path / f"{name}.edf") for name in "abc"]
+    stage(nights[1:2], tmp_path / "out")
+    fetched = SimpleQueue()
+    monkeypatch.setattr("nap_jax.io.read_ahead._read_through", fetched.put)
+    outcomes = batch.run(batch.plan(nights, tmp_path / "out"), QUICK)
+    next(outcomes)
+    assert fetched.get(timeout=60) == nights[2]

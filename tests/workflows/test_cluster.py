@@ -153,9 +153,12 @@ def test_it_waits_for_workers_and_ends_with_the_scheduler(tmp_path, monkeypatch)
     assert not any(tmp_path.iterdir())
 
 
-def test_a_scheduler_that_does_not_answer_is_refused(tmp_path):
+@pytest.mark.parametrize("listening", [False, True])
+def test_a_scheduler_that_does_not_answer_is_refused(tmp_path, listening):
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
         deaf.bind(("127.0.0.1", 0))
+        if listening:
+            deaf.listen()
         workers = Workers(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             workers.map(abs, [1], tmp_path / "out")
