@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -77,7 +77,7 @@ def train(
 
     modalities = [kind.value for kind in modality or [Modality.eeg]]
     given = {"steps": steps, "check_every": check_every, "learning_rate": learning_rate}
-    settings = {name: value for name, value in given.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= {"batch": batch, "accumulate": accumulate, "seed": seed}
     try:
         learner_for(architecture, preset, modalities, batch)

@@ -8,7 +8,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -91,9 +91,11 @@ class NightCache:
 
     def _read(self, night: Night) -> tuple[Recording, Int[np.ndarray, " epoch"]]:
         recording = load_stageable(night.recording, [self.needs], self.named)
-        stages = (
-            night.stages if isinstance(night, ScoredSignals) else expert_stages(night, recording)
-        )
+        if isinstance(night, ScoredSignals):
+            stages = night.stages
+        else:
+            stages, notes = expert_stages(night, recording), expert_hypnogram(night).warnings
+            recording = replace(recording, warnings=(*recording.warnings, *notes))
         usable = np.any([channel.usable for channel in recording.channels], axis=0)
         if not (usable & np.not_equal(stages, UNSCORED)).any():
             raise InputError(f"{recording.name}: none of its scored epochs has a usable channel.")

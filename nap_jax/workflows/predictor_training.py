@@ -116,9 +116,10 @@ def train_predictor(
     """
     kinds = sorted({modalities} if isinstance(modalities, str) else set(modalities))
     learner = learner_for(architecture, preset, kinds, **settings)
+    warnings: list[str] = []
     if isinstance(cohort, str | os.PathLike):
         cohort_name = cohort_name or Path(cohort).resolve().name
-        cohort = read_cohort(Path(cohort), codes)
+        cohort = read_cohort(Path(cohort), codes, warnings.append)
     named = {"eeg": eeg, "eog": eog, "emg": emg}
     _check_request(cohort, kinds, named)
 
@@ -139,7 +140,7 @@ def train_predictor(
         scores={"test": {how: own.as_json() for how, own in scores.items()}},
     )
     predictor, path = TrainedPredictor(file, name), folder / f"{name}.safetensors"
-    warnings = _cautions(training, history)
+    warnings += _cautions(training, history)
     result = PredictorResult(predictor, path, scores, history, nights, skipped, warnings)
     result.save()
     return result

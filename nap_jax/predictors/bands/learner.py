@@ -34,7 +34,7 @@ class BandLearner:
 def _unbroken(night: PreparedNight, rng: np.random.Generator) -> BandNight:
     """The usable epochs of a random channel, on every channel that has them all."""
     epochs = rng.choice(night.usable[night.usable.any(1)])
-    channels = np.flatnonzero(night.usable[:, epochs].all(1))
+    channels = np.flatnonzero(night.usable[:, epochs].all(1)).tolist()
     log_power = np.stack([night.inputs(channel)[epochs] for channel in channels], axis=1)
     modalities = tuple(night.modalities[channel] for channel in channels)
     return BandNight(night.name, night.subject, night.stages[epochs], log_power, modalities)

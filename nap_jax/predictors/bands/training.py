@@ -82,7 +82,8 @@ def band_task(
 
     def sample(rng: np.random.Generator) -> PyTree:
         chosen = rng.choice(len(nights), recipe.segments, p=lengths / lengths.sum())
-        segments = [(*draw_segment(read(nights[i], rng), recipe, rng), weights) for i in chosen]
+        drawn = (read(nights[index], rng) for index in chosen.tolist())
+        segments = [(*draw_segment(night, recipe, rng), weights) for night in drawn]
         return tuple(np.stack(part) for part in zip(*segments, strict=True))
 
     key = jax.random.key(recipe.schedule.seed)
