@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from nap_jax.nap.model import position_code
+from nap_jax.core.positions import position_code
 
 
 class TorchNap(torch.nn.Module):

@@ -45,6 +45,15 @@ class Fusion:
     """By modality. They sum to 1 over all streams of an epoch; a missing stream has 0."""
 
 
+def vote_of(predictor: str, streams: Streams) -> Fusion:
+    """The vote of one predictor over its channels."""
+    grids = {
+        name: np.where(np.equal(streams.predictors[name], predictor)[:, None], grid, np.nan)
+        for name, grid in streams.probabilities.items()
+    }
+    return soft_vote(Streams(grids))
+
+
 def soft_vote(streams: Streams) -> Fusion:
     """The mean of the streams present at each epoch, which the paper calls SOMNUS."""
     present = {name: ~np.isnan(grid[..., 0]) for name, grid in streams.probabilities.items()}

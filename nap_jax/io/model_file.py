@@ -15,7 +15,8 @@ from nap_jax.core.errors import InputError
 from nap_jax.core.stages import STAGES
 from nap_jax.io.atomic import atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, a NAP's calibration has no slopes."""
 SHIPPED = Path(__file__).parents[1] / "weights"
 _DESCRIPTIVE = ("kind", "config", "preprocessing", "training_data", "scores")
 

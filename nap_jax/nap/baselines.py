@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from nap_jax.core.stages import N_STAGES, UNSCORED
-from nap_jax.core.streams import Fusion, Streams, soft_vote
+from nap_jax.core.streams import Fusion, Streams, soft_vote, vote_of
 from nap_jax.evaluation.metrics import agreement, score_fusion
 from nap_jax.nap.calibration import PerStage, search_offsets
 from nap_jax.nap.model import FLOOR
@@ -21,17 +21,8 @@ Fuse = Callable[[Streams], Fusion]
 
 def fit_best_single(nights: Sequence[Streams]) -> Fuse:
     """The one predictor whose vote over its channels has the best mean macro-F1."""
-
-    def alone(name: str, streams: Streams) -> Fusion:
-        grids = {
-            modality: grid[:, :, [streams.predictors[modality].index(name)]]
-            for modality, grid in streams.probabilities.items()
-            if name in streams.predictors[modality]
-        }
-        return soft_vote(Streams(grids))
-
     names = sorted({name for own in nights[0].predictors.values() for name in own})
-    return max((partial(alone, n) for n in names), key=lambda f: score_fusion(f, nights).mean())
+    return max((partial(vote_of, n) for n in names), key=lambda f: score_fusion(f, nights).mean())
 
 
 def fit_offsets(nights: Sequence[Streams]) -> Fuse:

@@ -1,18 +1,18 @@
-"""Six numbers that turn a trained model's beliefs into good decisions and honest confidence.
+"""A few numbers that turn a trained model's beliefs into good decisions and honest confidence.
 
 Cross-entropy leaves N1 seldom the likeliest stage even where it is common, which macro-F1
 punishes; and augmentation leaves a model less sure than it has reason to be.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from nap_jax.core.hypnogram import most_likely
 from nap_jax.core.stages import N_STAGES, UNSCORED
-from nap_jax.evaluation.metrics import Agreement, calibration_error
+from nap_jax.evaluation.metrics import Agreement
 
 PerStage = Float[np.ndarray, "epoch stage"]
 Outputs = Sequence[tuple[Int[np.ndarray, " epoch"], PerStage]]
@@ -21,13 +21,19 @@ Outputs = Sequence[tuple[Int[np.ndarray, " epoch"], PerStage]]
 
 @dataclass(frozen=True)
 class Calibration:
-    """`softmax(sharpness (log p + offsets))`. The default changes nothing."""
+    """`softmax(sharpness exp(cues . slopes) (log p + offsets))`. The default changes nothing."""
 
     offsets: tuple[float, ...] = (0.0,) * N_STAGES
     sharpness: float = 1.0
+    slopes: tuple[float, ...] = ()
+    """One for each of `confidence.cues`, or none."""
 
-    def __call__(self, probabilities: PerStage) -> PerStage:
-        raised = (probabilities * np.exp(self.offsets, dtype=np.float32)) ** self.sharpness
+    def __call__(
+        self, probabilities: PerStage, cues: Float[np.ndarray, "epoch cue"] | None = None
+    ) -> PerStage:
+        lift = np.exp(cues @ self.slopes)[:, None] if self.slopes and cues is not None else 1
+        shifted = probabilities * np.exp(self.offsets, dtype=np.float32)
+        raised = shifted ** np.asarray(self.sharpness * lift, np.float32)
         return raised / raised.sum(-1, keepdims=True)
 
 
@@ -64,10 +70,3 @@ def search_offsets(
                 (offsets + step * n * unit for n in (0, 1, -1, 2, -2, 3, -3)), key=merit_of
             )
     return Calibration(tuple(offsets.round(2).tolist()))
-
-
-def with_best_sharpness(calibration: Calibration, outputs: Outputs) -> Calibration:
-    """The sharpness, which changes no stage, of the least calibration error."""
-    truth, probabilities = map(np.concatenate, zip(*outputs, strict=True))
-    trials = (replace(calibration, sharpness=s) for s in np.geomspace(0.5, 2, 29).round(2).tolist())
-    return min(trials, key=lambda trial: calibration_error(truth, trial(probabilities)))

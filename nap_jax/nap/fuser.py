@@ -1,7 +1,7 @@
 """A trained NAP, applied to whole nights."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -12,9 +12,12 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from jaxtyping import Array, Float, Int, PyTree
 
 from nap_jax.core.errors import InputError
+from nap_jax.core.stages import N_STAGES
 from nap_jax.core.streams import Fusion, Streams
+from nap_jax.io.compiled import keep_compiled
 from nap_jax.io.model_file import SHIPPED, ModelFile
 from nap_jax.nap.calibration import Calibration
+from nap_jax.nap.confidence import cues
 from nap_jax.nap.model import Nap, NapConfig
 
 
@@ -33,8 +36,8 @@ class Fuser:
         """The model in this file; by default, the one that comes with the package."""
         file = ModelFile.load(path or SHIPPED / "nap.safetensors", "nap")
         params = unflatten_dict(file.arrays, sep="/")
-        *offsets, sharpness = params.pop("calibration").tolist()
-        calibration = Calibration(tuple(offsets), sharpness)
+        numbers = tuple(params.pop("calibration").tolist())
+        calibration = Calibration(numbers[:N_STAGES], numbers[N_STAGES], numbers[N_STAGES + 1 :])
         return cls(file.configured(NapConfig), params, calibration, file.training_data, file.scores)
 
     def save(self, path: str | Path) -> None:
@@ -46,16 +49,17 @@ class Fuser:
 
     def _file(self) -> ModelFile:
         arrays = flatten_dict(jax.device_get(self.params), sep="/")
-        arrays["calibration"] = np.array([*self.calibration.offsets, self.calibration.sharpness])
+        arrays["calibration"] = np.hstack(astuple(self.calibration))
         inputs = {"input": "stage probabilities of 30 s epochs"}
         return ModelFile(
             "nap", arrays, asdict(self.config), inputs, self.training_data, self.scores
         )
 
     def __call__(self, streams: Streams) -> Fusion:
+        keep_compiled()
         grid, modality = self.grid(streams)
         probabilities, weights = self._average_windows(grid, modality)
-        probabilities = self.calibration(probabilities)
+        probabilities = self.calibration(probabilities, cues(streams))
         probabilities[np.isnan(grid[..., 0]).all((1, 2))] = np.nan
         by_modality, first = {}, 0
         for name, own in streams.probabilities.items():
@@ -89,10 +93,12 @@ class Fuser:
         last = max(n_epochs - window, 0)
         starts = np.append(np.arange(0, last, -(-window // 2)), last)
         epochs = starts[:, None] + np.arange(window)
-        # Windows go in groups of one size, so a night of a new length compiles nothing.
+        # Windows go in groups of one size, and channels in fours or, where that is cheap, eights:
+        # a night of a new length or montage then seldom compiles anything.
         size = 8 if jax.default_backend() == "cpu" else 64
-        past_the_end = np.full((window, *grid.shape[1:]), np.nan, np.float32)
-        padded, params = np.concatenate([grid, past_the_end]), jax.device_put(self.params)
+        spare = -len(modality) % (8 if grid.shape[2] <= 2 else 4)
+        padded = np.pad(grid, ((0, window), (0, spare), (0, 0), (0, 0)), constant_values=np.nan)
+        modality, params = np.pad(modality, (0, spare)), jax.device_put(self.params)
         groups = np.resize(epochs, (-(-len(epochs) // size), size, window))
         outputs = [_on_windows(self.config, params, padded[group], modality) for group in groups]
 

@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, PyTree, UInt32
 
 from nap_jax.core.errors import InputError
+from nap_jax.core.positions import position_code
 from nap_jax.core.stages import N_STAGES
 from nap_jax.nap.attention import AXES, attend_along
 from nap_jax.nap.layers import Dense, LayerNorm, Tokens, dropout, standardised
@@ -195,13 +196,6 @@ class Nap(nn.Module):
         c = self.config
         hidden = dropout(nn.gelu(Dense(c.head_width, name="hidden")(fused)), c.dropout, seed)
         return Dense(N_STAGES, starts_at_zero=c.anchored, name="head")(hidden)
-
-
-def position_code(width: int, n_epochs: int) -> Float[np.ndarray, "feature epoch"]:
-    """The transformer's sinusoids: sine on even features, cosine on odd ones."""
-    feature = np.arange(width)[:, None]
-    angle = np.arange(n_epochs) / 10_000 ** (feature // 2 * 2 / width)
-    return np.where(feature % 2, np.cos(angle), np.sin(angle)).astype(np.float32)
 
 
 def nearness(n_heads: int, n_epochs: int, reach: float) -> Float[np.ndarray, "head key query"]:

@@ -22,8 +22,9 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     balance: float = 0.0
     """How much more the rare stages count in the loss: see `stage_weights`."""
-    trust: float = 1.0
-    """The share of its correction to the vote that an anchored model keeps after training."""
+    trust: float | None = 1.0
+    """The share of its correction to the vote that an anchored model keeps after training. None
+    leaves it to the validation nights."""
     calibrate: bool = False
     """Finish by fitting a `Calibration`."""
 
@@ -63,14 +64,22 @@ PRESETS = {
         NapConfig(anchored=True, reach=3.0, layers=2, dropout=0.0),
         Schedule(steps=2000, learning_rate=3e-3, check_every=250),
         Sampling(lengths=(24, 40), segments=2, buckets=4),
-        # Slight, since disguising the predictors costs accuracy where they stay the same.
-        Augmentation(temperature=0.05, offset=0.05, anonymous=0.05, astray=0.02),
+        # Disguises cost accuracy where the predictors stay the same. Stray channels cost none.
+        Augmentation(temperature=0.05, offset=0.05, anonymous=0.05, astray=0.15),
         balance=0.25,
+        trust=None,
         calibrate=True,
     ),
 }
 
-ADAPTING = {"steps": 300, "learning_rate": 1e-3, "check_every": 25, "buckets": 2}
+ADAPTING = {
+    "steps": 300,
+    "learning_rate": 1e-3,
+    "check_every": 25,
+    "buckets": 2,
+    "astray": 0.02,
+    "trust": 1.0,
+}
 """Changes for a run that starts from trained weights, and usually has few nights."""
 
 

@@ -12,15 +12,19 @@ from jaxtyping import Array, PRNGKeyArray, PyTree
 from nap_jax.core.stages import UNSCORED
 from nap_jax.core.streams import Streams
 from nap_jax.evaluation.metrics import fused_with_truth, score
-from nap_jax.nap.calibration import Calibration, search_offsets, with_best_sharpness, with_kappa
+from nap_jax.nap.calibration import Calibration, search_offsets
 from nap_jax.nap.cohort import Cohort, pack
+from nap_jax.nap.finishing import best_trusting, calibrated, trusting
 from nap_jax.nap.fuser import Fuser
 from nap_jax.nap.model import Nap, NapConfig, initial_params
 from nap_jax.nap.presets import Recipe
 from nap_jax.nap.sampling import Batch, Sampler
 from nap_jax.training.loop import Task, train
 from nap_jax.training.losses import cross_entropy, stage_weights
-from nap_jax.training.run_folder import History
+from nap_jax.training.run_folder import History, saved_settings
+
+_FIRST_SHIPPED = "deb8e1e30349"
+"""The version of the NAP in release 0.1.0. The shipped one differs only in its confidence."""
 
 
 @dataclass(frozen=True)
@@ -59,23 +63,14 @@ def fit_nap(
     first = _starting_point(recipe, tuple(cohort.extents), start)
     task = nap_task(cohort, validation, replace(recipe, model=first.config))
     if start:
-        task = replace(task, settings={**task.settings, "start": start.provenance["version"]})
+        task = replace(task, settings={**task.settings, "start": _version(start, folder)})
     trained = train(task, first.params, recipe.schedule, folder)
-    head = jax.tree.map(lambda weights: weights * recipe.trust, trained.params["head"])
-    fuser = Fuser(first.config, {**trained.params, "head": head})
+    fuser = Fuser(first.config, trained.params)
+    trust = recipe.trust
+    fuser = best_trusting(fuser, validation) if trust is None else trusting(fuser, trust)
     if recipe.calibrate:
-        fuser = _calibrated(fuser, cohort, validation)
+        fuser = calibrated(fuser, cohort, validation)
     return fuser, trained.history
-
-
-def _calibrated(fuser: Fuser, cohort: Cohort, validation: Sequence[Streams]) -> Fuser:
-    """Offsets need many nights, and can use those trained on; confidence is best judged unseen."""
-    some = np.random.default_rng(0).permutation(len(cohort.nights))[:100]
-    seen = fused_with_truth(fuser, (cohort.streams(index) for index in some))
-    unseen = fused_with_truth(fuser, validation)
-    # The search follows its nights' quirks: half of what it finds does better on other nights.
-    offsets = Calibration(tuple(o / 2 for o in search_offsets(seen + unseen, with_kappa).offsets))
-    return replace(fuser, calibration=with_best_sharpness(offsets, unseen or seen))
 
 
 def nap_task(cohort: Cohort, validation: Sequence[Streams], recipe: Recipe) -> Task:
@@ -98,6 +93,14 @@ def nap_task(cohort: Cohort, validation: Sequence[Streams], recipe: Recipe) -> T
     return Task(
         "NAP", SegmentLoss(recipe.model), sample, validate if validation else None, 1, settings
     )
+
+
+def _version(start: Fuser, folder: Path | None) -> str:
+    """The start's version, as the run in `folder` knows it."""
+    version, saved = start.provenance["version"], (folder and saved_settings(folder)) or {}
+    if saved.get("start") == _FIRST_SHIPPED and version == Fuser.load().provenance["version"]:
+        return _FIRST_SHIPPED
+    return version
 
 
 def _starting_point(recipe: Recipe, modalities: tuple[str, ...], start: Fuser | None) -> Fuser:

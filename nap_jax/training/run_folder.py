@@ -16,6 +16,16 @@ FORMAT_VERSION = 1
 History = list[dict[str, Any]]
 
 
+def saved_settings(folder: Path) -> dict[str, Any] | None:
+    """Those of the run in this folder, if it holds one."""
+    if not (folder / "config.json").exists():
+        return None
+    try:
+        return json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{folder}: its config.json is damaged.") from error
+
+
 class RunFolder:
     def __init__(self, folder: Path, settings: Mapping[str, Any]) -> None:
         """Start a run in `folder`, or open the one there if it has the same `settings`."""
@@ -23,10 +33,13 @@ class RunFolder:
 
         self._folder, self._args = folder, ocp.args
         config = json.loads(json.dumps({"format_version": FORMAT_VERSION, **settings}))
-        if (folder / "config.json").exists():
-            self._require_same(config)
-        else:
+        if (saved := saved_settings(folder)) is None:
             self._write("config.json", json.dumps(config, indent=2) + "\n")
+        elif changed := [name for name, value in config.items() if saved.get(name) != value]:
+            raise InputError(
+                f"{folder}: it holds a run that differs in {' and '.join(changed)}; "
+                "choose another folder, or delete this one."
+            )
         options = ocp.CheckpointManagerOptions(
             max_to_keep=1, enable_async_checkpointing=False, cleanup_tmp_directories=True
         )
@@ -50,17 +63,6 @@ class RunFolder:
             state=self._args.StandardSave(state), log=self._args.JsonSave({"history": history})
         )
         self._checkpoints.save(history[-1]["step"], args=both)
-
-    def _require_same(self, config: Mapping[str, Any]) -> None:
-        try:
-            saved = json.loads((self._folder / "config.json").read_text(encoding="utf-8"))
-        except ValueError as error:
-            raise InputError(f"{self._folder}: its config.json is damaged.") from error
-        if changed := [name for name, value in config.items() if saved.get(name) != value]:
-            raise InputError(
-                f"{self._folder}: it holds a run that differs in {' and '.join(changed)}; "
-                "choose another folder, or delete this one."
-            )
 
     def _write(self, name: str, text: str) -> None:
         if jax.process_index() == 0:

@@ -16,12 +16,13 @@ from nap_jax.evaluation.comparison import Comparison
 from nap_jax.evaluation.metrics import score_fusion
 from nap_jax.evaluation.splits import hold_out
 from nap_jax.io.atomic import atomic_write, write_text
+from nap_jax.io.compiled import keep_compiled
 from nap_jax.io.streams import Source, checked, find_streams
 from nap_jax.nap.fuser import Fuser
 from nap_jax.nap.presets import recipe_for
 from nap_jax.nap.training import fit_nap
 from nap_jax.training.devices import use_every_core
-from nap_jax.training.run_folder import History
+from nap_jax.training.run_folder import History, saved_settings
 
 FORMAT_VERSION = 1
 HELD_OUT_ONE_IN = 5
@@ -79,8 +80,10 @@ def train_nap(
         start: A model to adapt, such as `Fuser.load()`, instead of training from scratch.
         settings: Changes to the preset, such as `steps=500`: see `Recipe.but`.
     """
-    recipe = recipe_for(preset, start is not None, settings)
+    folder = None if folder is None else Path(folder)
+    recipe = recipe_for(preset, start is not None, _as_begun(folder) | settings)
     use_every_core()
+    keep_compiled()
     everyone, warnings = _survey([nights] if isinstance(nights, str | Path) else nights)
     if (count := len({night.subject for night in everyone})) < 3:
         raise InputError(
@@ -92,7 +95,6 @@ def train_nap(
     sides = {"training": training, "validation": validation, "test": test}
     subjects = {side: sorted({night.subject for night in own}) for side, own in sides.items()}
 
-    folder = None if folder is None else Path(folder)
     checks = [night.read() for night in validation]
     fuser, history = fit_nap(
         (n.read() for n in training), checks, recipe, start=start, folder=folder
@@ -115,6 +117,12 @@ def train_nap(
     if folder and jax.process_index() == 0:
         result.save(folder)
     return result
+
+
+def _as_begun(folder: Path | None) -> dict[str, Any]:
+    """The settings whose default has changed, as a run here has them, so that it still resumes."""
+    saved = (folder and saved_settings(folder)) or {}
+    return {"astray": saved["augmentation"]["astray"]} if "augmentation" in saved else {}
 
 
 def _survey(inputs: Iterable[str | Path | Streams]) -> tuple[list[_Night], list[str]]:

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from nap_jax.core.errors import InputError
-from nap_jax.core.streams import Fusion, Streams, soft_vote
+from nap_jax.core.streams import Fusion, Streams, soft_vote, vote_of
 from nap_jax.evaluation.comparison import Comparison
 from nap_jax.evaluation.metrics import score_fusion
 from nap_jax.io.cohorts import ScoredRecording
@@ -75,7 +73,7 @@ def zero_shot(
 
     streams = [scored[path] for path in sorted(scored)]
     names = [needs.name for needs in needs_of(chosen)]
-    methods: dict[str, Callable[[Streams], Fusion]] = {n: partial(_alone, n) for n in names}
+    methods: dict[str, Callable[[Streams], Fusion]] = {n: partial(vote_of, n) for n in names}
     methods |= {"vote": soft_vote, "nap": Fuser.load()}
     comparison = Comparison({name: score_fusion(fuse, streams) for name, fuse in methods.items()})
     return ZeroShot(comparison, flags(chosen, [*scored]), left_out)
@@ -107,12 +105,3 @@ def _flag(trained_on: Sequence[str], files: Sequence[str]) -> str:
     if SHIPPED_TRAINING in trained_on and count(_CASSETTE_NIGHT):
         return f"It was trained on other people of this cohort: {SHIPPED_TRAINING}."
     return ""
-
-
-def _alone(name: str, streams: Streams) -> Fusion:
-    """The vote with every other predictor's streams missing."""
-    grids = {
-        modality: np.where(np.equal(streams.predictors[modality], name)[:, None], grid, np.nan)
-        for modality, grid in streams.probabilities.items()
-    }
-    return soft_vote(Streams(grids))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -118,9 +119,28 @@ def test_two_hosts_equal_one(launch, unbroken, tmp_path):
 
 def test_adapting_the_shipped_model_to_a_new_modality(nap, cohort, tmp_path):
     options = ["--steps=50", "--set=buckets=1", "--set=lengths=[8,16]", "--set=learning_rate=0.005"]
-    result = nap("train", cohort, "-o", tmp_path, "--from", "shipped", *options, "--json")
+    command = ["train", cohort, "-o", tmp_path, *options, "--json", "--from"]
+    result = nap(*command, "shipped")
     assert result.json["nap"] > result.json["start"] + 0.1
     assert nap_jax.Fuser.load(result.json["model"]).config.modalities == ("eeg", "eog", "emg")
+
+    # As release 0.1.0 left a run: it names that release's shipped NAP.
+    config = json.loads((tmp_path / "config.json").read_text())
+    (tmp_path / "config.json").write_text(json.dumps(config | {"start": "deb8e1e30349"}))
+    assert nap(*command, "shipped").json == result.json
+    assert "start" in nap(*command, result.json["model"]).json["error"]
+
+
+def test_a_run_from_before_a_default_changed_still_resumes(nap, unbroken, cohort, tmp_path):
+    run = shutil.copytree(unbroken, tmp_path / "run")
+    config = json.loads((run / "config.json").read_text())
+    assert config["augmentation"]["astray"] != 0.02
+    config["augmentation"]["astray"] = 0.02
+    (run / "config.json").write_text(json.dumps(config))
+    assert nap("train", cohort, "-o", run, *OPTIONS).exit_code == 0
+    assert_same_run(run, unbroken, tolerance=2e-3)
+    refused = nap("train", cohort, "-o", run, *OPTIONS, "--set=astray=0.15")
+    assert "differs in augmentation" in refused.stderr
 
 
 @pytest.mark.parametrize(

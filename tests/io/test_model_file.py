@@ -50,9 +50,9 @@ def test_a_newer_file_another_kind_and_a_strangers_are_refused(path, monkeypatch
     with pytest.raises(InputError, match="holds a nap model"):
         ModelFile.load(path, "bandnet")
     with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 2)
+        patch.setattr(model_file, "FORMAT_VERSION", 99)
         MODEL.save(path)
-    with pytest.raises(InputError, match="version 2 is newer"):
+    with pytest.raises(InputError, match="version 99 is newer"):
         ModelFile.load(path, "nap")
     save_file({"a": np.ones(2)}, path)
     with pytest.raises(InputError, match="not a nap-jax model"):

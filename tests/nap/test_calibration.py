@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nap_jax.evaluation.metrics import agreement, score
-from nap_jax.nap.calibration import Calibration, mean_macro_f1, search_offsets, with_best_sharpness
+from nap_jax.nap.calibration import Calibration, mean_macro_f1, search_offsets
 
 
 def honest_night(seed):
@@ -18,13 +18,6 @@ def test_a_bias_is_undone():
         [(truth, biased(p)) for truth, p in map(honest_night, range(4))]
     ).offsets
     assert offsets[1] - np.median(offsets) == pytest.approx(1.2, abs=0.3)
-
-
-def test_timidity_is_undone():
-    truth, probabilities = honest_night(0)
-    timid = Calibration(sharpness=0.7)(probabilities)
-    found = with_best_sharpness(Calibration(), [(truth, timid)])
-    assert found.sharpness == pytest.approx(1 / 0.7, rel=0.08)
 
 
 def test_the_searchs_merit_is_the_reported_figure():

@@ -1,6 +1,7 @@
 import itertools
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -13,7 +14,7 @@ from nap_jax.core.errors import InputError
 from nap_jax.core.streams import Streams, soft_vote
 from nap_jax.nap.attention import attend_along
 from nap_jax.nap.calibration import Calibration
-from nap_jax.nap.fuser import Fuser
+from nap_jax.nap.fuser import Fuser, _on_windows
 from nap_jax.nap.layers import dropout
 from nap_jax.nap.model import Nap, NapConfig, initial_params
 
@@ -185,11 +186,31 @@ def test_only_the_anchored_nap_takes_modalities_it_never_saw():
 
 def test_a_saved_model_fuses_the_same(tmp_path):
     fuser, streams = random_fuser(ANCHORED), Streams(random_streams(30, eeg=(3, 2), eog=(2, 1)))
-    fuser = replace(fuser, calibration=Calibration((0.0, 0.3, 0.0, -0.1, 0.0), 1.2))
+    fuser = replace(
+        fuser, calibration=Calibration((0.0, 0.3, 0.0, -0.1, 0.0), 1.2, (0.1, -0.4, 0.2))
+    )
     fuser.save(tmp_path / "nap.safetensors")
     loaded = Fuser.load(tmp_path / "nap.safetensors")
     assert (loaded.config, loaded.provenance) == (fuser.config, fuser.provenance)
     np.testing.assert_array_equal(loaded(streams).probabilities, fuser(streams).probabilities)
+
+
+def test_a_model_of_format_version_1_fuses_as_it_did():
+    fuser = Fuser.load(Path(__file__).with_name("nap_v1.safetensors"))
+    streams = Streams({"eeg": np.eye(5)[np.arange(12).reshape(3, 2, 2) % 5] * 0.5 + 0.1})
+    assert fuser.provenance["version"] == "8a154b15459d"
+    np.testing.assert_allclose(
+        fuser(streams).probabilities[1], [0.5684, 0.14992, 0.1374, 0.0335, 0.11078], atol=2e-5
+    )
+
+
+def test_the_usual_montages_and_any_length_share_one_compiled_shape():
+    fuser = random_fuser(ANCHORED)
+    fuser(Streams(random_streams(30, eeg=(1, 2))))
+    compiled = _on_windows._cache_size()
+    fuser(Streams(random_streams(500, eeg=(6, 2), eog=(2, 1))))
+    fuser(Streams(random_streams(3, eeg=(2, 2), eog=(1, 1))))
+    assert _on_windows._cache_size() == compiled
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
