@@ -2,13 +2,14 @@
 
 import argparse
 import json
+import os
 import sys
 from pathlib import Path
 
 import jax
 
 from nap_jax.core.errors import InputError
-from nap_jax.evaluation.splits import hold_out, subject_folds
+from nap_jax.evaluation.splits import subject_folds
 from nap_jax.io.band_tables import read_band_night, sleep_edf_files
 from nap_jax.nap.presets import PRESETS
 from nap_jax.training.devices import use_every_core
@@ -18,6 +19,12 @@ BUDGETED = {
     "paper": PRESETS["paper"].but(steps=1000, accumulate=1, check_every=500, buckets=4),
 }
 """The presets, cut to runs that two cores can repeat."""
+
+ON_WORKERS = {
+    "jobs": {"type": int, "default": 1, "help": "how many folds to run at once"},
+    "scheduler": {"help": "the address of a Dask scheduler, to run the folds on its cluster"},
+}
+"""Options for `run`. A cluster has no `_shared`, so what runs there must not name it."""
 
 
 def run(experiment, **options):
@@ -31,8 +38,9 @@ def run(experiment, **options):
     for name, how in options.items():
         parser.add_argument(f"--{name}", **how)
     arguments = parser.parse_args()
-    # Folds and seeds run the same shapes again and again.
-    jax.config.update("jax_compilation_cache_dir", str(arguments.work / "compiled"))
+    # Folds and seeds run the same shapes again and again, here and in worker processes.
+    compiled = os.environ["JAX_COMPILATION_CACHE_DIR"] = str(arguments.work / "compiled")
+    jax.config.update("jax_compilation_cache_dir", compiled)
     use_every_core()
     if arguments.quick:
         arguments.work /= "quick"
@@ -48,11 +56,7 @@ def shortened(recipe, quick):
     return recipe.but(**small) if quick else recipe
 
 
-def sleep_edf_fold(data, work, quick, fold):
-    """Training, validation and test streams of Sleep-EDF-78, by the three strong predictors."""
-    from nap_jax.workflows.band_streams import nested_streams
-
+def sleep_edf_folds(data, quick):
+    """Sleep-EDF-78 by subject, and the share of their training that its predictors get."""
     nights = [read_band_night(path) for path in sleep_edf_files(data)[:: 18 if quick else 1]]
-    folds, effort = (subject_folds(nights, 3), 0.01) if quick else (subject_folds(nights, 5), 1.0)
-    rest, test = nested_streams(["bandnet", "trees", "gru"], folds, fold, work / "cache", effort)
-    return *hold_out(rest, 6), test
+    return (subject_folds(nights, 3), 0.01) if quick else (subject_folds(nights, 5), 1.0)

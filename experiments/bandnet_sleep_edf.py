@@ -1,6 +1,6 @@
 """bandnet on Sleep-EDF-78, five folds by subject: whole nights, and 30-minute crops staged alone.
 
-    python experiments/bandnet_sleep_edf.py --data DIR
+    python experiments/bandnet_sleep_edf.py --data DIR [--jobs N]
 
 About 6 minutes on two cores. The result is in docs/results.md.
 """
@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from _shared import run
+from _shared import ON_WORKERS, run
 
 from nap_jax.core.stages import W
 from nap_jax.evaluation.metrics import score
@@ -18,6 +18,7 @@ from nap_jax.io.band_tables import read_band_night, sleep_edf_files
 from nap_jax.predictors.bands.networks import DilatedNet, predict
 from nap_jax.predictors.bands.training import BandRecipe, fit_network
 from nap_jax.workflows.band_streams import per_channel
+from nap_jax.workflows.workers import Workers
 
 CROP, DAY = 60, 2880
 
@@ -34,16 +35,24 @@ def in_a_day(predictor, night):
     return per_channel(predictor, replace(night, log_power=day))[len(wake) :]
 
 
-def experiment(data, work, quick):
+WAYS = {"nights": per_channel, "crops": in_crops, "days": in_a_day}
+
+
+def staged_fold(folds, recipe, folder, index):
+    network = DilatedNet()
+    params = fit_network(network, all_but(folds, index), recipe, folder / f"fold{index}")
+    predictor = partial(predict, network, params)
+    return {name: [way(predictor, night) for night in folds[index]] for name, way in WAYS.items()}
+
+
+def experiment(data, work, quick, jobs, scheduler):
     nights = [read_band_night(path) for path in sleep_edf_files(data)[:: 20 if quick else 1]]
     folds = subject_folds(nights, 2 if quick else 5)
-    network, recipe = DilatedNet(), BandRecipe().shortened(0.01 if quick else 1)
-    ways = {"nights": per_channel, "crops": in_crops, "days": in_a_day}
-    staged = {name: [] for name in ways}
-    for index, fold in enumerate(folds):
-        params = fit_network(network, all_but(folds, index), recipe, work / f"bandnet/fold{index}")
-        for name, way in ways.items():
-            staged[name] += [way(partial(predict, network, params), night) for night in fold]
+    one_fold = partial(
+        staged_fold, folds, BandRecipe().shortened(0.01 if quick else 1), work / "bandnet"
+    )
+    by_fold = Workers(jobs, scheduler).map(one_fold, range(len(folds)), work)
+    staged = {name: [night for fold in by_fold for night in fold[name]] for name in WAYS}
 
     truths, figures = [night.stages for night in all_but(folds)], {}
     print("| Pooled macro-F1 | Fpz-Cz | Pz-Oz | EOG | Voted | Voted kappa |")
@@ -57,4 +66,4 @@ def experiment(data, work, quick):
 
 
 if __name__ == "__main__":
-    run(experiment)
+    run(experiment, **ON_WORKERS)

@@ -14,50 +14,51 @@ from _shared import run, shortened
 
 from nap_jax.core.streams import soft_vote
 from nap_jax.evaluation.metrics import score, score_fusion
-from nap_jax.io.band_tables import RESERVED, read_band_night, sleep_edf_files
+from nap_jax.io.band_tables import RESERVED, read_band_night, read_table, sleep_edf_files
 from nap_jax.nap.training import fit_nap
 from nap_jax.predictors.bandnet import Bandnet
 from nap_jax.predictors.bands.networks import DilatedNet, predict
 from nap_jax.predictors.bands.training import BandRecipe, fit_network
 from nap_jax.workflows.band_streams import KINDS, per_channel
-from nap_jax.workflows.shipped import RECIPE, Pool, reserved_sets
+from nap_jax.workflows.shipped import RECIPE, Pool, by_unseen_stager
 
 SLEEP_EDF = "Sleep-EDF Expanded (Kemp et al. 2000; PhysioNet, ODC-By 1.0), SC subjects 20 and up"
 POWERS = "band powers from github.com/rohnns/automated-sleep-staging"
 LABELS = "model labels from github.com/Dreem-Organization/dreem-learning-evaluation"
 
 
-def build_bandnet(pool, data, work, effort):
+def build_bandnet(pool, reserved, work, effort):
     network = DilatedNet()
     params = fit_network(network, pool.nights, BandRecipe().shortened(effort), work / "bandnet")
-    test = [read_band_night(path) for path in sleep_edf_files(data, "SC", RESERVED)]
+    test = list(map(read_band_night, reserved))
     voted = [per_channel(partial(predict, network, params), night).mean(1) for night in test]
-    figures = score([night.stages for night in test], voted).as_json()
-    scores = {"SC subjects 00-19, voted over three channels": figures}
-    return Bandnet(network, params, f"{SLEEP_EDF}: {POWERS}", scores), figures
+    figures = score([night.stages for night in test], voted)
+    scores = {"SC subjects 00-19, voted over three channels": figures.as_json()}
+    return Bandnet(network, params, f"{SLEEP_EDF}: {POWERS}", scores), {"bandnet": figures}
 
 
-def build_nap(pool, test, work, recipe):
+def build_nap(pool, reserved, work, recipe):
     training = pool.assorted(pool.nights, list(KINDS), range(4))
     fuser, _ = fit_nap(training, [], recipe, folder=work / "nap")
-    figures = score_fusion(fuser, test).as_json()
-    scores = {"SC subjects 00-19, an unseen predictor on two EEG channels": figures}
-    data = f"{SLEEP_EDF}: five predictors' out-of-fold outputs on {POWERS}, and {LABELS}"
-    return replace(fuser, training_data=data, scores=scores), figures
+    data = f"{SLEEP_EDF}: five predictors' out-of-fold outputs on {POWERS}"
+    fuser = replace(fuser, training_data=f"{data}, and {LABELS}" if pool.labels else data)
+    test = [by_unseen_stager(path) for path in reserved if "probabilities" in read_table(path)]
+    if not test:
+        print("The tables hold no other group's probabilities, so this NAP has no score.")
+        return fuser, {}
+    figures = {"nap": score_fusion(fuser, test), "soft_vote": score_fusion(soft_vote, test)}
+    title = "SC subjects 00-19, an unseen predictor on two EEG channels"
+    return replace(fuser, scores={title: figures["nap"].as_json()}), figures
 
 
 def experiment(data, work, quick, into):
-    pool = Pool.build(data, work / "cache", quick)
-    test = reserved_sets(data)["sc_probabilities"][: 2 if quick else None]
-    bandnet, of_bandnet = build_bandnet(pool, data, work / "shipped", 0.01 if quick else 1)
-    nap, of_nap = build_nap(pool, test, work / "shipped", shortened(RECIPE, quick))
-    bandnet.save((into or work / "shipped") / "bandnet.safetensors")
-    nap.save((into or work / "shipped") / "nap.safetensors")
-    return {
-        "bandnet": of_bandnet["pooled"]["macro_f1"],
-        "nap": of_nap["pooled"]["macro_f1"],
-        "soft_vote": round(score_fusion(soft_vote, test).pooled.macro_f1, 4),
-    }
+    pool, work = Pool.build(data, work / "cache", quick), work / "shipped"
+    reserved = sleep_edf_files(data, "SC", RESERVED)[: 2 if quick else None]
+    bandnet, of_bandnet = build_bandnet(pool, reserved, work, 0.01 if quick else 1)
+    nap, of_nap = build_nap(pool, reserved, work, shortened(RECIPE, quick))
+    bandnet.save((into or work) / "bandnet.safetensors")
+    nap.save((into or work) / "nap.safetensors")
+    return {name: round(own.pooled.macro_f1, 4) for name, own in (of_bandnet | of_nap).items()}
 
 
 if __name__ == "__main__":

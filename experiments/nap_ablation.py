@@ -11,11 +11,12 @@ The result is in docs/results.md.
 from dataclasses import replace
 
 import numpy as np
-from _shared import BUDGETED, run, shortened, sleep_edf_fold
+from _shared import BUDGETED, run, shortened, sleep_edf_folds
 
 from nap_jax.core.streams import soft_vote
 from nap_jax.evaluation.metrics import score_fusion
 from nap_jax.nap.training import fit_nap
+from nap_jax.workflows.band_streams import STRONG, nested_streams
 
 BASE = BUDGETED["anchored"].but(steps=600, buckets=2)
 VARIANTS = {
@@ -56,7 +57,8 @@ def damaged(night, how, channels):
 
 
 def experiment(data, work, quick):
-    training, _, test = sleep_edf_fold(data, work, quick, 0)
+    folds, effort = sleep_edf_folds(data, quick)
+    training, _, test = nested_streams(STRONG, folds, 0, work / "cache", effort)
     tests = {"all": test} | {name: [damaged(n, *how) for n in test] for name, how in DAMAGE.items()}
     figures = {
         "soft_vote": {name: [score_fusion(soft_vote, t).mean()] for name, t in tests.items()}

@@ -10,7 +10,7 @@ minute on one core, and the run resumes. `--jobs` or `--scheduler` runs several 
 import re
 
 import numpy as np
-from _shared import run
+from _shared import ON_WORKERS, run
 
 from nap_jax import InputError, ShaeRecipe
 from nap_jax.core.stages import STAGES
@@ -109,9 +109,4 @@ def experiment(data, work, quick, cohort, jobs, scheduler):
 
 
 if __name__ == "__main__":
-    run(
-        experiment,
-        cohort={"choices": COHORTS, "default": "sleep-edf-20"},
-        jobs={"type": int, "default": 1, "help": "how many folds to run at once"},
-        scheduler={"help": "the address of a Dask scheduler, to run the folds on its cluster"},
-    )
+    run(experiment, cohort={"choices": COHORTS, "default": "sleep-edf-20"}, **ON_WORKERS)

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import flax.linen as nn
 import numpy as np
 from jaxtyping import Float
 
 from nap_jax.core.streams import Streams
-from nap_jax.evaluation.splits import all_but
+from nap_jax.evaluation.splits import all_but, hold_out
 from nap_jax.io.atomic import atomic_write
 from nap_jax.io.band_tables import BandNight
 from nap_jax.predictors.bands import networks, trees
@@ -34,6 +35,9 @@ class Network:
         params = fit_network(self.module, nights, self.recipe.shortened(effort))
         return partial(networks.predict, self.module, params)
 
+    def unweighted(self) -> Self:
+        return replace(self, recipe=replace(self.recipe, balance=0))
+
 
 @dataclass(frozen=True)
 class Trees:
@@ -43,6 +47,9 @@ class Trees:
     def fit(self, nights: Sequence[BandNight], effort: float) -> BandPredictor:
         model = trees.fit_trees(nights, math.ceil(self.rounds * effort), self.balance)
         return partial(trees.predict, model)
+
+    def unweighted(self) -> Self:
+        return replace(self, balance=0)
 
 
 # These meet only whole nights of one montage, so they need little of bandnet's augmentation.
@@ -59,6 +66,10 @@ KINDS: dict[str, Network | Trees] = {
 }
 """Three strong predictors; a weaker one that sees 3 epochs; and a weak one that sees 1."""
 
+STRONG = ("bandnet", "trees", "gru")
+UNWEIGHTED = {f"unweighted_{name}": KINDS[name].unweighted() for name in STRONG}
+"""The same with plain cross-entropy, which counts no stage more for being rare."""
+
 
 def predictions(
     kind: str,
@@ -67,16 +78,17 @@ def predictions(
     cache: Path,
     effort: float = 1.0,
 ) -> Predictions:
-    """Fit one of `KINDS` and stage every channel of the `unseen` nights, or read that back."""
+    """Fit a kind of predictor and stage every channel of the `unseen` nights, or read that back."""
     if shared := {night.subject for night in training} & {night.subject for night in unseen}:
         raise ValueError(f"Subjects {sorted(shared)} are on both sides of the split.")
     names = [[night.name for night in side] for side in (training, unseen)]
-    digest = hashlib.sha256(repr((KINDS[kind], effort, names)).encode())
+    learner = (KINDS | UNWEIGHTED)[kind]
+    digest = hashlib.sha256(repr((learner, effort, names)).encode())
     for night in (*training, *unseen):
         digest.update(night.log_power.tobytes() + night.stages.tobytes())
     path = cache / f"{kind}-{digest.hexdigest()[:16]}.npz"
     if not path.exists():
-        predictor = KINDS[kind].fit(training, effort)
+        predictor = learner.fit(training, effort)
         with atomic_write(path) as partial_file, partial_file.open("wb") as file:
             np.savez(
                 file, allow_pickle=False, **{n.name: per_channel(predictor, n) for n in unseen}
@@ -101,23 +113,33 @@ def nested_streams(
     test: int,
     cache: Path,
     effort: float = 1.0,
-) -> tuple[list[Streams], list[Streams]]:
-    """Streams to train a fusion on, and those of fold `test`, which nothing was fitted on.
+) -> tuple[list[Streams], list[Streams], list[Streams]]:
+    """Streams to train a fusion, to validate it, and of fold `test`, which nothing was fitted on.
 
     Each other fold is staged by predictors that saw neither it nor the test fold. One such set
     stages the test fold too, so that both sides come from predictors of the same strength.
     """
 
     def streams(fold: int, partner: int) -> list[Streams]:
-        # In order, so that the two folds of a pair share their predictors.
-        unseen = [night for index in sorted((fold, partner)) for night in folds[index]]
-        seen = all_but(folds, fold, partner)
-        by_kind = {kind: predictions(kind, seen, unseen, cache, effort) for kind in kinds}
+        by_kind = of_pair(kinds, folds, cache, effort, (fold, partner))
         return [as_streams(night, by_kind) for night in folds[fold]]
 
     others = [fold for fold in range(len(folds)) if fold != test]
-    training = [night for fold in others for night in streams(fold, test)]
-    return training, streams(test, (test + 1) % len(folds))
+    training, validation = hold_out([n for fold in others for n in streams(fold, test)], 6)
+    return training, validation, streams(test, (test + 1) % len(folds))
+
+
+def of_pair(
+    kinds: Sequence[str],
+    folds: Sequence[Sequence[BandNight]],
+    cache: Path,
+    effort: float,
+    pair: tuple[int, int],
+) -> dict[str, Predictions]:
+    """Two folds' nights, by each kind of predictor fitted on the other folds."""
+    # In order, so that a pair has the same predictors whichever of the two is the test.
+    unseen = [night for index in sorted(pair) for night in folds[index]]
+    return {kind: predictions(kind, all_but(folds, *pair), unseen, cache, effort) for kind in kinds}
 
 
 def per_channel(

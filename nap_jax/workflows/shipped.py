@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from nap_jax.core.errors import InputError
 from nap_jax.core.streams import Probabilities, Streams
 from nap_jax.evaluation.consensus import consensus
 from nap_jax.evaluation.splits import subject_folds
@@ -24,6 +25,7 @@ RECIPE = PRESETS["anchored"].but(
     temperature=0.25,
     offset=0.3,
     hard=0.15,
+    astray=0.02,
     trust=0.4,
 )
 """The anchored preset, for predictors that it has never met: it trains on disguised ones, and
@@ -38,7 +40,7 @@ class Pool:
     nights: Sequence[BandNight]
     predicted: Mapping[str, Predictions]
     labels: Mapping[str, Probabilities]
-    """By night, the hard labels of four published networks that read the raw signals."""
+    """By night, the hard labels of four published networks, where its table has them."""
 
     @classmethod
     def build(cls, data: Path, cache: Path, quick: bool = False) -> Self:
@@ -47,12 +49,13 @@ class Pool:
         files = band_tables.sleep_edf_files(data, "SC", band_tables.DEVELOPMENT)[::every]
         nights = [band_tables.read_band_night(path) for path in files]
         folds = subject_folds(nights, 3)
-        labels = [band_tables.read_table(path)["model_stages"] for path in files]
-        return cls(
-            nights,
-            {kind: out_of_fold(kind, folds, cache, effort) for kind in KINDS},
-            {n.name: band_tables.label_streams(own) for n, own in zip(nights, labels, strict=True)},
-        )
+        labels = {
+            path.stem: band_tables.label_streams(table["model_stages"])
+            for path in files
+            if "model_stages" in (table := band_tables.read_table(path))
+        }
+        predicted = {kind: out_of_fold(kind, folds, cache, effort) for kind in KINDS}
+        return cls(nights, predicted, labels)
 
     def soft(self, night: BandNight, kinds: Sequence[str]) -> Streams:
         """Two EEG channels and one EOG, by these kinds of predictor."""
@@ -63,19 +66,25 @@ class Pool:
         return _of_eeg(night, self.soft(night, kinds).probabilities["eeg"][:, :1])
 
     def hard(self, night: BandNight, models: Sequence[int]) -> Streams:
+        if night.name not in self.labels:
+            raise InputError(f"{night.name}: its table has no model_stages; see docs/cohorts.md.")
         return _of_eeg(night, self.labels[night.name][:, :, models])
 
     def assorted(
         self, nights: Sequence[BandNight], kinds: Sequence[str], models: Sequence[int]
     ) -> list[Streams]:
-        """Each night twice: in full; and as labels, by turns alone or beside soft predictors."""
+        """Each night twice: in full; and as labels, by turns alone or beside soft predictors.
+
+        A night without labels comes the second time as its first EEG channel alone.
+        """
         streams = []
         for index, night in enumerate(nights):
-            labels = self.hard(night, models).probabilities["eeg"]
-            soft = self.one_lead(night, kinds).probabilities["eeg"][
-                :, :, : len(kinds) * (index % 2)
-            ]
-            streams += [self.soft(night, kinds), _of_eeg(night, np.concatenate([labels, soft], 2))]
+            second = self.one_lead(night, kinds)
+            if night.name in self.labels:
+                labels = self.hard(night, models).probabilities["eeg"]
+                soft = second.probabilities["eeg"][:, :, : len(kinds) * (index % 2)]
+                second = _of_eeg(night, np.concatenate([labels, soft], 2))
+            streams += [self.soft(night, kinds), second]
         return streams
 
 
@@ -86,25 +95,28 @@ def _of_eeg(night: BandNight, grid: Probabilities) -> Streams:
 def reserved_sets(data: Path) -> dict[str, list[Streams]]:
     """Other people's predictions for the subjects that the shipped models never saw."""
 
-    def night(path: Path, grid: Probabilities, stages: np.ndarray, names: tuple) -> Streams:
-        return Streams({"eeg": grid}, predictors={"eeg": names}, stages=stages, subject=path.stem)
-
     def labelled(path: Path, names: tuple[str, ...]) -> Streams:
         table = band_tables.read_table(path)
         truth = consensus(table["scorers"]) if "scorers" in table else table["stages"]
-        return night(path, band_tables.label_streams(table["model_stages"]), truth, names)
-
-    def soft(path: Path) -> Streams:
-        table = band_tables.read_table(path)
-        grid = as_probabilities(table["probabilities"][:, :, None], str(path))
-        return night(path, grid, table["stages"], ("stager",))
+        return _reserved(path, band_tables.label_streams(table["model_stages"]), truth, names)
 
     cassette = band_tables.sleep_edf_files(data, "SC", band_tables.RESERVED)
     four, six = band_tables.SLEEP_EDF_MODELS, band_tables.DOD_MODELS
     return {
-        "sc_probabilities": [soft(path) for path in cassette],
+        "sc_probabilities": list(map(by_unseen_stager, cassette)),
         "sc_labels": [labelled(path, four) for path in cassette],
         "st_labels": [labelled(path, four) for path in band_tables.sleep_edf_files(data, "ST")],
         "dod_h": [labelled(path, six) for path in band_tables.dod_files(data, "dodh")],
         "dod_o": [labelled(path, six) for path in band_tables.dod_files(data, "dodo")],
     }
+
+
+def by_unseen_stager(path: Path) -> Streams:
+    """The `probabilities` in a reserved cassette night's table."""
+    table = band_tables.read_table(path)
+    grid = as_probabilities(table["probabilities"][:, :, None], str(path))
+    return _reserved(path, grid, table["stages"], ("stager",))
+
+
+def _reserved(path: Path, grid: Probabilities, stages: np.ndarray, names: tuple) -> Streams:
+    return Streams({"eeg": grid}, predictors={"eeg": names}, stages=stages, subject=path.stem)
