@@ -1,6 +1,8 @@
 """What the benchmark measures, in sections."""
 
+import shlex
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from _benchmark_inputs import Nights
 
@@ -24,11 +26,16 @@ class Case:
     needs: tuple[str, ...] = ()
     on_cpu: bool = True
 
+    @property
+    def title(self):
+        return self.feature if self.on_cpu else f"{self.feature}, on JAX's default device"
+
 
 def staging(nights, predictors="default", **more):
     command = f"nap stage {{night}} -o {{out}} --no-report --predictors {predictors}"
     call = f"stage predictors={predictors} {{night}}"
-    return Case(f"stage, {predictors}", nights, command, call, needs=NEEDS[predictors], **more)
+    needs = NEEDS.get(predictors, ())
+    return Case(f"stage, {predictors}", nights, command, call, needs=needs, **more)
 
 
 def batch(feature, count, options, **more):
@@ -36,8 +43,20 @@ def batch(feature, count, options, **more):
     return Case(feature, Nights(count=count, repeating=True), command, **more)
 
 
+def on_both_devices(case):
+    return [replace(case, on_cpu=False), case]
+
+
+def neural(predictor):
+    """A named one or a model file, alone."""
+    call = f"stage method=vote predictors={shlex.quote(str(predictor))} {{night}}"
+    needs = NEEDS.get(predictor, ())
+    return on_both_devices(
+        Case(Path(predictor).stem, Nights(count=3, eog=2), call=call, needs=needs)
+    )
+
+
 NEEDS = {
-    **dict.fromkeys(["default", "bandnet", "yasa"], ()),
     "robustsleepnet": ("robustsleepnet",),
     "gssc": ("gssc",),
     "best": ("robustsleepnet", "gssc"),
@@ -56,21 +75,7 @@ GSSC = Case("GSSC package", WITH_EOG, call="gssc_package {night}", needs=("gssc"
 TEN = batch("stage, a folder", 10, "--no-report", cold=True)
 HUNDRED = batch("stage, a large folder", 100, "--no-report")
 STATS = Case("stats", HYPNOGRAM, "nap stats {night}", "stats {night}")
-
-_ACCELERATED = [
-    Case("fuse", replace(STREAMS, count=10), call="fuse {night}"),
-    *(
-        replace(staging(Nights(count=3, eeg=1, eog=1), name), command="")
-        for name in ("bandnet", "robustsleepnet", "gssc")
-    ),
-]
-ON_BOTH = {
-    case.feature: (
-        replace(case, feature=f"{case.feature}, on the default device", on_cpu=False),
-        replace(case, feature=f"{case.feature}, on the CPU"),
-    )
-    for case in _ACCELERATED
-}
+FUSER = Case("fuse", replace(STREAMS, count=10), call="fuse {night}")
 
 # A section that compiles begins with a cold case, so that it does not depend on those before it.
 SECTIONS = {
@@ -136,6 +141,6 @@ SECTIONS = {
             "stage model={kept}/shae.safetensors {night}",
         ),
     ],
-    "device": [case for pair in ON_BOTH.values() for case in pair],
+    "device": [*on_both_devices(FUSER), *neural("bandnet"), *neural("robustsleepnet")],
 }
-SMOKE_TEST = [SECTIONS["sizes"][0], STATS, *ON_BOTH["fuse"]]
+SMOKE_TEST = [SECTIONS["sizes"][0], STATS, *on_both_devices(FUSER)]

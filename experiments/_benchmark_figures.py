@@ -5,11 +5,12 @@ import operator
 import os
 import platform
 import re
+from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
-from _benchmark_cases import GSSC, HUNDRED, ON_BOTH, OURS, OURS_WITH_EOG, REPORTED, TEN, YASA
+from _benchmark_cases import GSSC, HUNDRED, OURS, OURS_WITH_EOG, REPORTED, TEN, YASA
 
 TOLERANCE = 1e-3
 """Of a probability, between an accelerator and the CPU."""
@@ -62,9 +63,9 @@ def figures(measured, sized):
     if TEN in measured and HUNDRED in measured:
         counts = sized(TEN).nights.count, sized(HUNDRED).nights.count
         found += _of_batches(measured[TEN].warm, measured[HUNDRED].warm, *counts)
-    for feature, pair in ON_BOTH.items():
-        if all(case in measured for case in pair):
-            found += _of_devices(feature, *(measured[case] for case in pair))
+    for case, own in measured.items():
+        if not case.on_cpu and (on_cpu := measured.get(replace(case, on_cpu=True))):
+            found += _of_devices(case.feature, own, on_cpu)
     return found
 
 
@@ -92,14 +93,13 @@ def _of_batches(small, large, few, many):
     ]
 
 
-def _of_devices(feature, device, cpu):
-    name = feature.split()[-1]
+def _of_devices(name, device, cpu):
     rows = zip(device.output, cpu.output, strict=True)
     gaps = [abs(a - b) for row in rows for a, b in zip(*row, strict=True)]
     return [
         Figure(
             f"{name}_nights_per_second",
-            f"Nights a second of {name}, where JAX's device is a {device.backend.upper()}",
+            f"Nights a second of {name}, on the {device.backend.upper()}",
             1 / device.further.wall,
             f"{1 / cpu.further.wall:.3g} on the CPU",
         ),
@@ -127,7 +127,7 @@ def cases_table(measured, sized):
     header = ["Feature", "Input", "Command, cold", "Command, warm", "Peak MB"]
     rows = [
         [
-            *(case.feature, str(sized(case).nights)),
+            *(case.title, str(sized(case).nights)),
             *(seconds(own.cold), seconds(own.warm), peak(own.warm)),
             *(seconds(own.first), seconds(own.further), peak(own.further)),
         ]

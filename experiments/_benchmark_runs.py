@@ -88,7 +88,9 @@ class Bench:
             "kept": self.scratch,
         }
         files = nights.files(self.inputs)[: None if "{night}" in text else 1]
-        return [[word.format(night=night, **places) for word in text.split()] for night in files]
+        return [
+            [word.format(night=night, **places) for word in shlex.split(text)] for night in files
+        ]
 
     def _run(self, case, command):
         """What the process cost, from its launch to its exit, and what it printed."""

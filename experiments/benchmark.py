@@ -17,13 +17,13 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from _benchmark_cases import SECTIONS, SMOKE_TEST
+from _benchmark_cases import SECTIONS, SMOKE_TEST, neural
 from _benchmark_figures import cases_table, figures, hardware, targets_table
 from _benchmark_inputs import make
 from _benchmark_runs import Bench
 
 
-def benchmark(data, work, quick, sections):
+def benchmark(data, work, quick, sections, models):
     def sized(case):
         return replace(case, nights=case.nights.tiny()) if quick else case
 
@@ -31,11 +31,12 @@ def benchmark(data, work, quick, sections):
     cases = [case for name in sections or usual for case in SECTIONS[name]]
     if quick and not sections:
         cases = SMOKE_TEST
+    cases = cases + [case for model in models for case in neural(model)]
     weights, inputs = data / "robustsleepnet", work / "benchmark"
     present = {"robustsleepnet": weights.is_dir(), "gssc": find_spec("gssc")}
     skipped = [case for case in cases if not all(map(present.get, case.needs))]
     for case in skipped:
-        print(f"Skipped {case.feature}: it needs {' and '.join(case.needs)}.", file=sys.stderr)
+        print(f"Skipped {case.title}: it needs {' and '.join(case.needs)}.", file=sys.stderr)
     cases = [case for case in cases if case not in skipped]
 
     print(f"Making the inputs that {inputs} lacks.", file=sys.stderr)
@@ -44,12 +45,12 @@ def benchmark(data, work, quick, sections):
     with tempfile.TemporaryDirectory(dir=inputs) as scratch:
         bench = Bench(inputs, Path(scratch), weights)
         for case in cases:
-            print(f"{case.feature}: {sized(case).nights}", flush=True)
+            print(f"{case.title}: {sized(case).nights}", flush=True)
             try:
                 measured[case] = bench.measure(sized(case))
             except ChildProcessError as error:  # The other cases are still worth having.
                 print(f"Failed: {error}", file=sys.stderr)
-                failed.append(case.feature)
+                failed.append(case.title)
 
     found = figures(measured, sized)
     print(f"\n{hardware()}. Times are wall seconds; the inputs' seed is {seed}.\n")
@@ -58,7 +59,7 @@ def benchmark(data, work, quick, sections):
         **{figure.name: float(f"{figure.value:.3g}") for figure in found},
         "missed": [figure.name for figure in found if figure.met is False],
         "measured": len(measured),
-        "skipped": [case.feature for case in skipped],
+        "skipped": [case.title for case in skipped],
         "failed": failed,
     }
 
@@ -72,6 +73,9 @@ if __name__ == "__main__":
     parser.add_argument("--work", type=Path, default=Path("runs"), help="keeps the inputs")
     parser.add_argument("--quick", action="store_true", help="tiny inputs, and only a few cases")
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, help="by default, all")
+    parser.add_argument(
+        "--models", nargs="+", type=Path, default=[], help="trained predictors, for both devices"
+    )
     result = benchmark(**vars(parser.parse_args()))
     print(f"\n{json.dumps(result)}")
     sys.exit(bool(result["failed"]))

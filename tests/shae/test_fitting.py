@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +9,8 @@ from scipy.special import logit
 from nap_jax import STAGES, FeatureTable, InputError, Shae, ShaeRecipe, explain_shae, fit_shae
 from nap_jax.core.stages import N2, N3
 from nap_jax.evaluation.metrics import agreement
+from nap_jax.shae.ensemble import Classifier
+from nap_jax.shae.epochs import Epochs
 from nap_jax.shae.fitting import fit, top
 from nap_jax.shae.model import fused
 from nap_jax.shae.search import decode
@@ -56,6 +60,23 @@ def test_a_saved_model_predicts_the_same(model, tmp_path):
     loaded = Shae.load(tmp_path / "model.safetensors")
     np.testing.assert_array_equal(loaded.predict(UNSEEN), model.predict(UNSEEN))
     assert (loaded.recipe, loaded.features) == (model.recipe, model.features)
+
+
+def test_a_saved_model_and_the_stager_load_without_jax(model, tmp_path):
+    model.save(tmp_path / "model.safetensors")
+    script = """
+import sys, nap_jax
+nap_jax.Stager, nap_jax.Shae.load("model.safetensors")
+assert "jax" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_classifiers_that_share_their_binning_equal_those_fitted_alone():
+    examples, columns = Epochs.of(NIGHTS, context=False).sample(200, seed=0), np.arange(9)
+    for role, shared in enumerate(Classifier.fit(examples, range(6), columns, EFFORT, RECIPE)):
+        (alone,) = Classifier.fit(examples, [role], columns, EFFORT, RECIPE)
+        assert shared.trees.to_bytes() == alone.trees.to_bytes()
 
 
 def test_an_epoch_is_explained_by_its_planted_feature_also_after_a_gap(model):
