@@ -36,7 +36,8 @@ class Lead:
     unit: str
     rate: float
     read: Callable[[], Float32[np.ndarray, " sample"]]
-    """Decodes it into a new array, in `unit` and on the recording's clock, with NaN in gaps."""
+    """Decodes it into a new array, in `unit` and on the recording's clock, with NaN in gaps. Any
+    thread may call it."""
     declared: str | None = None
     """The kind of signal, where the format states one that can be trusted."""
     defect: str | None = None

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -19,6 +20,8 @@ from nap_jax.io.leads import Lead, Source
 
 _UNINFORMATIVE_MNE_TYPES = ("eeg", "misc")
 """MNE gives these to every channel that it knows nothing about."""
+_READING = threading.Lock()
+"""Leads are read in threads, and other libraries' readers are not made for them."""
 
 
 def describe_raw(raw: Any, name: str | None = None) -> Source:
@@ -109,7 +112,11 @@ def _optional(package: str, path: Path) -> ModuleType:
 
 
 def _reader(name: str, read: Callable[[], Any]) -> Callable[[], Float32[np.ndarray, " sample"]]:
-    return _parsing(name)(lambda: np.array(read(), np.float32).ravel())
+    def guarded() -> Float32[np.ndarray, " sample"]:
+        with _READING, _parsing(name):
+            return np.array(read(), np.float32).ravel()
+
+    return guarded
 
 
 @contextmanager

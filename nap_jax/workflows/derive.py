@@ -1,6 +1,5 @@
 """Decode one derivation, put it in microvolts, and mask or reject what is not signal."""
 
-import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -15,9 +14,6 @@ from nap_jax.signals import quality
 from nap_jax.signals.profile import Measured, Profile, is_present, measure
 from nap_jax.signals.quality import Fault, Faults
 from nap_jax.signals.units import is_typical, unit_correction, unit_mismatch
-
-_READING = threading.Lock()
-"""Channels are derived in threads, but other libraries' readers are not made for them."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,7 @@ def decode(lead: Lead, n_epochs: int) -> Measured:
 
 
 def _microvolts(lead: Lead, n_epochs: int) -> Float32[np.ndarray, " sample"]:
-    with _READING:
-        samples = lead.read()
+    samples = lead.read()
     _scale(samples, lead.microvolts_per_unit or 1)
     # Readers and rounding may leave the last epoch a little short.
     if (short := round(n_epochs * EPOCH_SECONDS * lead.rate) - len(samples)) > 0:
