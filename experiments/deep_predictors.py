@@ -4,7 +4,7 @@
 
 Each small preset learns a simulated cohort, and then real wake and N3 epochs in five folds by
 subject, beside a threshold on delta over beta power. Each published size takes training steps and
-stages a night. About 15 minutes on one core. The result is in docs/predictor-training.md.
+stages a night. About 7 minutes on one core. The result is in docs/predictor-training.md.
 """
 
 import time

@@ -4,7 +4,7 @@
 
 One split of Sleep-EDF-78 (the first fold of nap_sleep_edf.py), three seeds, and 600 steps of 16
 segments each, with no early stopping or calibration.
-About 15 minutes on two cores beyond that experiment's predictors, and it resumes.
+About 10 minutes on two cores beyond that experiment's predictors, and it resumes.
 The result is in docs/results.md.
 """
 

@@ -4,7 +4,7 @@
 
 The streams are two EEG channels and one EOG by three band-power predictors. No predictor, NAP or
 baseline sees a test subject, and each fold chooses its preset on its own validation subjects.
-About 30 minutes on two cores, and it resumes. The result is in docs/results.md.
+About 20 minutes with two jobs, and it resumes. The result is in docs/results.md.
 """
 
 from functools import partial

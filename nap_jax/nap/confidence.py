@@ -21,14 +21,21 @@ _CAUTION = 0.04
 
 
 def cues(streams: Streams) -> Float[np.ndarray, "epoch cue"]:
-    """How few the streams are, how sure over the whole night, and how divided; each about 0."""
-    sureness = streams.flat().max(-1)
+    """How few the streams are, how sure over the whole night, and how divided; each about 0.
+
+    Then, as far as they are hard labels, which stage they name: a label shows none of its doubt,
+    and one of N1 deserves far more than one of wake.
+    """
+    flat, vote = streams.flat(), np.nan_to_num(soft_vote(streams).probabilities)
+    sureness = flat.max(-1)
     count = np.isfinite(sureness).sum(1)
-    mean = np.nansum(sureness, axis=1) / np.maximum(count, 1)
-    overall = mean.sum() / max(np.count_nonzero(count), 1)
-    division = np.nan_to_num(mean - soft_vote(streams).probabilities.max(-1))
     few = 1 / np.maximum(count, 1)
-    return np.column_stack([few - 0.25, np.full(len(few), 4 * overall - 3), 4 * division - 0.25])
+    mean = np.nansum(sureness, axis=1) * few
+    overall = np.full(len(few), mean.sum() / max(np.count_nonzero(count), 1))
+    division = mean - vote.max(-1)
+    labels = (np.count_nonzero(flat, axis=-1) == 1).sum(1) * few
+    centred = few - 0.25, 4 * overall - 3, 4 * division - 0.25
+    return np.column_stack([*centred, labels[:, None] * vote])
 
 
 def with_honest_confidence(

@@ -30,6 +30,22 @@ def test_timid_and_brash_streams_both_get_honest_confidence():
         np.testing.assert_array_equal(after.argmax(-1), before.argmax(-1))
 
 
+def test_labels_get_the_confidence_that_their_stage_deserves():
+    def labelled(seed):
+        rng = np.random.default_rng(seed)
+        said = rng.integers(5, size=4000)
+        right = rng.random(4000) < np.where(said == 1, 0.6, 0.9)
+        truth = np.where(right, said, (said + 1) % 5)
+        return Streams({"eeg": np.eye(5)[said, None, None]}, stages=truth)
+
+    nights = [labelled(seed) for seed in range(6)]
+    softened = [night.flat()[:, 0] * 0.75 + 0.05 for night in nights]
+    found = with_honest_confidence(Calibration(), nights, softened)
+    confidence = found(softened[0], cues(nights[0])).max(-1)
+    said = softened[0].argmax(-1)
+    assert confidence[said == 1].mean() < 0.7 < 0.85 < confidence[said == 2].mean()
+
+
 def test_missing_streams_and_epochs_change_no_cue():
     whole = night(0, epochs=50)
     padding = ((0, 7), (0, 2), (0, 1), (0, 0))
