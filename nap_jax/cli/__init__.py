@@ -5,6 +5,8 @@ flag `as_json`, raises `InputError` to refuse, and imports the work that it does
 so that `nap --help` is instant.
 """
 
+import atexit
+import gc
 from collections.abc import Callable
 from typing import Annotated
 
@@ -73,3 +75,7 @@ def main(
 
     Example: nap stage night.edf -o out
     """
+    # JAX's many objects never die. Searching them for garbage, as they load and again on leaving,
+    # costs half a second. With still rarer searches, a batch's figures would pile up.
+    gc.set_threshold(10_000, 1, 1)
+    atexit.register(gc.freeze)

@@ -146,16 +146,19 @@ def _label_column(table: Table, wanted: str | None) -> tuple[int, tuple[str, ...
                 return column, ()
         raise InputError(f"it has no column {wanted!r}, only {_listed(table, columns)}.")
 
-    named = [
-        c for c in columns if any(labels.named_stage(r.cell(c)) is not None for r in table.rows)
-    ]
+    def named(among: Sequence[int]) -> list[int]:
+        return [
+            column
+            for column in sorted(among)
+            if any(labels.named_stage(row.cell(column)) is not None for row in table.rows)
+        ]
+
     titled = table.titled("stage") + table.titled("event")
     coded = [c for c in titled if table.mostly(c, labels.integer)]
     if not table.titles and table.width and table.mostly(table.width - 1, labels.integer):
         coded = [table.width - 1]
     # RemLogic repeats the stage beside every other event, so its event column is the true one.
-    events = [c for c in named if c in table.titled("event")]
-    found = events or [c for c in named if c in titled] or named or coded
+    found = named(table.titled("event")) or named(titled) or named(columns) or coded
     if not found:
         raise labels.NoStagesError("it holds no sleep stages.")
     if len({tuple(row.cell(column) for row in table.rows) for column in found}) == 1:

@@ -21,6 +21,7 @@ _STAGE_BY_NAME = {name: stage for stage, names in _SPELLINGS.items() for name in
 # In a column of stages these mean "unscored"; among other events they need not be epochs at all.
 _NO_STAGE = re.compile(r"[almu]|art|art[ie]fa[ck]t|movement|unknown|undefined|nan?|none|null")
 _AFFIXES = re.compile(r"^(sleep)?(stage|stade|stadium)?|sleep$")
+_PUNCTUATION = re.compile(r"[^\w?]|_")
 _INTEGER = re.compile(r"([-+]?[0-9]{1,9})([.,]0*)?")
 
 LIGHTS_OFF = re.compile(r"lights?(off|out)|lichtaus|lumieres?eteintes?")
@@ -36,7 +37,7 @@ def folded(text: str) -> str:
     """The text without case, accents, spaces or punctuation: `Éveil` gives `eveil`."""
     # EDF+ ties an annotation to a channel with a suffix, as in `Lights off@@EEG F4-A1`.
     decomposed = unicodedata.normalize("NFKD", text.partition("@@")[0].casefold())
-    return "".join(c for c in decomposed if c.isalnum() or c == "?")
+    return _PUNCTUATION.sub("", decomposed)
 
 
 def integer(label: str) -> int | None:
