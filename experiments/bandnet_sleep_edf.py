@@ -2,7 +2,7 @@
 
     python experiments/bandnet_sleep_edf.py --data DIR [--jobs N]
 
-About 6 minutes on two cores. The result is in docs/results.md.
+About 4 minutes with two jobs. The result is in docs/results.md.
 """
 
 from dataclasses import replace
