@@ -1,7 +1,7 @@
 """Time and peak memory of every feature, by command and in Python, beside YASA and GSSC.
 
-    python experiments/benchmark.py --data DIR                       # 15 minutes on two cores
-    python experiments/benchmark.py --data DIR --sections headline   # 5
+    python experiments/benchmark.py --data DIR                       # 12 minutes on two cores
+    python experiments/benchmark.py --data DIR --sections headline   # 4
 
 It needs Linux, a quiet machine and 6 GB of disk in --work. The nights are simulated; of DIR it
 takes only RobustSleepNet's weights, in `robustsleepnet/`. The method and the result are in
