@@ -80,10 +80,12 @@ def band_task(
     weights = stage_weights((night.stages for night in nights), recipe.balance)
     lengths = np.array([len(night.stages) for night in nights])
 
+    def segment(night: Night, rng: np.random.Generator) -> PyTree:
+        return *draw_segment(read(night, rng), recipe, rng), weights
+
     def sample(rng: np.random.Generator) -> PyTree:
         chosen = rng.choice(len(nights), recipe.segments, p=lengths / lengths.sum())
-        drawn = (read(nights[index], rng) for index in chosen.tolist())
-        segments = [(*draw_segment(night, recipe, rng), weights) for night in drawn]
+        segments = [segment(nights[index], rng) for index in chosen]
         return tuple(np.stack(part) for part in zip(*segments, strict=True))
 
     key = jax.random.key(recipe.schedule.seed)
