@@ -1,9 +1,11 @@
 """What the three networks share."""
 
+from functools import reduce
 from typing import Any
 
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 from jaxtyping import Array, Float, PyTree
 
 Signals = Float[Array, "window sample feature"]
@@ -29,4 +31,7 @@ def batch_norm(training: bool, affine: bool = True) -> nn.BatchNorm:
 
 
 def max_pool(x: Signals, size: int) -> Float[Array, "window pooled feature"]:
-    return x.reshape(len(x), -1, size, x.shape[-1]).max(2)
+    # The gradient of `max` looks for values equal to the largest, and is NaN where the compiler
+    # has computed them twice, with different rounding.
+    groups = jnp.unstack(x.reshape(len(x), -1, size, x.shape[-1]), axis=2)
+    return reduce(lambda one, other: jnp.where(one >= other, one, other), groups)
