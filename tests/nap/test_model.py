@@ -186,9 +186,8 @@ def test_only_the_anchored_nap_takes_modalities_it_never_saw():
 
 def test_a_saved_model_fuses_the_same(tmp_path):
     fuser, streams = random_fuser(ANCHORED), Streams(random_streams(30, eeg=(3, 2), eog=(2, 1)))
-    fuser = replace(
-        fuser, calibration=Calibration((0.0, 0.3, 0.0, -0.1, 0.0), 1.2, (0.1, -0.4, 0.2))
-    )
+    slopes = (0.1, -0.4, 0.2, 0.3, -0.5, 0.1, 0.0, 0.1)
+    fuser = replace(fuser, calibration=Calibration((0.0, 0.3, 0.0, -0.1, 0.0), 1.2, slopes))
     fuser.save(tmp_path / "nap.safetensors")
     loaded = Fuser.load(tmp_path / "nap.safetensors")
     assert (loaded.config, loaded.provenance) == (fuser.config, fuser.provenance)
