@@ -20,7 +20,7 @@ from _shared import run, shortened
 from _throughput import nights_per_second
 
 from nap_jax.core.errors import InputError
-from nap_jax.core.streams import Streams, soft_vote
+from nap_jax.core.streams import soft_vote, vote_of
 from nap_jax.evaluation.comparison import Comparison
 from nap_jax.evaluation.metrics import score_fusion
 from nap_jax.evaluation.splits import hold_out
@@ -78,11 +78,6 @@ def streams_of(cohort, predictors, folder):
         yield replace(read_streams(path), subject=night.subject)
 
 
-def voted_alone(index, streams):
-    """One architecture's vote over all channels."""
-    return soft_vote(Streams({m: grid[:, :, [index]] for m, grid in streams.probabilities.items()}))
-
-
 def experiment(data, work, quick, train, test, preset, steps, codes, jobs):
     work /= "paper_pipeline"
     if quick:
@@ -106,7 +101,8 @@ def experiment(data, work, quick, train, test, preset, steps, codes, jobs):
             )
             for note in (*result.skipped, *result.warnings):
                 tell(f"{result.predictor.name}: {note}")
-            predictors.append(result.predictor)
+            # One name for the EEG's model and the EOG's makes them one row of the table.
+            predictors.append(replace(result.predictor, name=name))
         speeds[name] = nights_per_second(predictors[-2], hours=1 if quick else 8)
         print(f"{name} ({preset}): {speeds[name]} nights per second, of one channel", flush=True)
 
@@ -120,7 +116,7 @@ def experiment(data, work, quick, train, test, preset, steps, codes, jobs):
     nights = list(streams_of(second, predictors, work / "streams"))
     if not nights:
         raise InputError(f"{test}: none of its nights can be used.")
-    methods = {name: partial(voted_alone, index) for index, name in enumerate(NETWORKS)}
+    methods = {name: partial(vote_of, name) for name in NETWORKS}
     methods |= {"soft_vote": soft_vote, "nap": nap}
     comparison = Comparison({name: score_fusion(fuse, nights) for name, fuse in methods.items()})
     print(comparison)

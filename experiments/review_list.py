@@ -18,7 +18,7 @@ from nap_jax.predictors.bandnet import Bandnet
 from nap_jax.predictors.bands.networks import predict
 from nap_jax.reports.review import least_certain, listed, review_list
 from nap_jax.workflows.band_streams import as_streams, per_channel
-from nap_jax.workflows.shipped import reserved_sets
+from nap_jax.workflows.shipped import by_unseen_stager
 
 CHOICES = {
     "least_certain_10": lambda night: least_certain(night, 0.1),
@@ -59,10 +59,10 @@ def errors_found(fuser, nights):
 
 
 def experiment(data, work, quick):
-    some = slice(2 if quick else None)
+    paths = sleep_edf_files(data, "SC", RESERVED)[: 2 if quick else None]
     sets = {
-        "bandnet": bandnet_streams(sleep_edf_files(data, "SC", RESERVED)[some]),
-        "sc_probabilities": reserved_sets(data)["sc_probabilities"][some],
+        "bandnet": bandnet_streams(paths),
+        "sc_probabilities": list(map(by_unseen_stager, paths)),
     }
     fuser = Fuser.load()
     return {name: errors_found(fuser, nights) for name, nights in sets.items()}
